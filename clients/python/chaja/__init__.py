@@ -1,0 +1,60 @@
+"""Python client for Chaja's Embed, Search and Rank service."""
+
+from chaja._connection import DEFAULT_TARGET
+from chaja.client import AsyncClient, Client
+from chaja.errors import (
+    AccessDenied,
+    ChajaError,
+    DeadlineExceeded,
+    InvalidRequest,
+    NotFound,
+    ResourceExhausted,
+    ServerError,
+    Unavailable,
+)
+from chaja.types import (
+    Collection,
+    Document,
+    DocumentPage,
+    Embedding,
+    Hit,
+    Item,
+    Mode,
+    Model,
+    RankedItem,
+    RankResult,
+    Role,
+    SearchResult,
+    Signals,
+    Source,
+    SourceChanges,
+)
+
+__all__ = [
+    "DEFAULT_TARGET",
+    "AccessDenied",
+    "AsyncClient",
+    "ChajaError",
+    "Client",
+    "Collection",
+    "DeadlineExceeded",
+    "Document",
+    "DocumentPage",
+    "Embedding",
+    "Hit",
+    "InvalidRequest",
+    "Item",
+    "Mode",
+    "Model",
+    "NotFound",
+    "RankResult",
+    "RankedItem",
+    "ResourceExhausted",
+    "Role",
+    "SearchResult",
+    "ServerError",
+    "Signals",
+    "Source",
+    "SourceChanges",
+    "Unavailable",
+]

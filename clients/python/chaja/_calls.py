@@ -1,0 +1,174 @@
+"""Each call, written once for both clients.
+
+A call is a generator: it yields an RPC's name and request, is sent the response, and returns the result.
+"""
+
+from collections.abc import Generator, Iterable, Mapping
+from typing import Any, TypeVar
+
+from chaja import _wire
+from chaja.structs import to_struct
+from chaja.types import (
+    Collection,
+    Document,
+    DocumentPage,
+    Embedding,
+    Item,
+    Mode,
+    Model,
+    RankedItem,
+    RankResult,
+    Role,
+    SearchResult,
+    Source,
+    SourceChanges,
+)
+from chaja.v1 import retrieval_pb2 as pb
+
+T = TypeVar("T")
+Call = Generator[tuple[str, Any], Any, T]
+
+
+def embed(texts: Iterable[str], role: Role) -> Call[list[Embedding]]:
+    """Turns any number of bare texts into unit vectors, in order."""
+    wire_role = _wire.choice("role", role, _wire.ROLES)
+    embeddings = []
+    for batch in _wire.batches(_wire.many("texts", texts), len):
+        response = yield "Embed", pb.EmbedRequest(texts=batch, role=wire_role)
+        embeddings += [Embedding(each.values[:], each.truncated) for each in response.embeddings]
+    return embeddings
+
+
+def search(
+    collection: str,
+    query: str,
+    *,
+    top_k: int = 10,
+    where: Mapping[str, Any] | None = None,
+    mode: Mode = "hybrid",
+    rerank: bool = False,
+    dynamic_top_k: bool = False,
+) -> Call[SearchResult]:
+    """Finds the documents that best answer a query, best first."""
+    request = pb.SearchRequest(
+        collection=collection,
+        query=query,
+        top_k=top_k,
+        where=to_struct(where, "where") if where else None,
+        mode=_wire.choice("mode", mode, _wire.MODES),
+        rerank=rerank,
+        dynamic_top_k=dynamic_top_k,
+    )
+    response = yield "Search", request
+    hits = [_wire.to_hit(hit) for hit in response.hits]
+    return SearchResult(hits, response.revision, response.corrected_query)
+
+
+def rank(
+    query: str,
+    items: Iterable[Item],
+    *,
+    top_k: int = 0,
+    mode: Mode = "hybrid",
+    rerank: bool = False,
+    dynamic_top_k: bool = False,
+) -> Call[RankResult]:
+    """Orders your own items, best first. A top_k of 0 returns them all."""
+    request = pb.RankRequest(
+        query=query,
+        top_k=top_k,
+        mode=_wire.choice("mode", mode, _wire.MODES),
+        rerank=rerank,
+        dynamic_top_k=dynamic_top_k,
+    )
+    _wire.add_items(request, items)
+    response = yield "Rank", request
+    ranked = [RankedItem(item.id, item.score, _wire.to_signals(item.signals)) for item in response.items]
+    return RankResult(ranked, response.corrected_query)
+
+
+def warm_items(items: Iterable[Item]) -> Call[None]:
+    """Embeds items ahead of time, so that the first rank to meet them is fast."""
+    for batch in _wire.batches(items, lambda item: len(item.title) + len(item.text)):
+        request = pb.WarmItemsRequest()
+        _wire.add_items(request, batch)
+        yield "WarmItems", request
+
+
+def upsert(collection: str, documents: Iterable[Document]) -> Call[str]:
+    """Adds or replaces whole documents and returns the new revision.
+
+    A large list is sent as several commits. Use replace_source for one.
+    """
+    for batch in _wire.document_batches(documents) or [[]]:
+        response = yield "Upsert", pb.UpsertRequest(collection=collection, documents=batch)
+    return str(response.revision)
+
+
+def delete(collection: str, ids: Iterable[str]) -> Call[int]:
+    """Removes documents and returns how many existed."""
+    deleted = 0
+    for batch in _wire.batches(_wire.many("ids", ids), len):
+        response = yield "Delete", pb.DeleteRequest(collection=collection, ids=batch)
+        deleted += response.deleted
+    return deleted
+
+
+def replace_source(
+    collection: str,
+    source: str,
+    documents: Iterable[Document],
+    *,
+    settings: str | None = None,
+    dry_run: bool = False,
+) -> Call[SourceChanges]:
+    """Makes these the only documents from a source, in one commit."""
+    first = pb.ReplaceSourceRequest(collection=collection, source=source, settings=settings, dry_run=dry_run)
+    rest = [pb.ReplaceSourceRequest(documents=batch) for batch in _wire.document_batches(documents)]
+    response = yield "ReplaceSource", iter([first, *rest])
+    return _wire.to_flat(SourceChanges, response)
+
+
+def get_documents(collection: str, ids: Iterable[str]) -> Call[list[Document]]:
+    """Reads whole documents, in the order asked. Unknown ids are left out."""
+    documents = []
+    for batch in _wire.batches(_wire.many("ids", ids), len):
+        response = yield "GetDocuments", pb.GetDocumentsRequest(collection=collection, ids=batch)
+        documents += [_wire.to_document(document) for document in response.documents]
+    return documents
+
+
+def list_documents(
+    collection: str, *, source: str | None = None, page_size: int = 100, page_token: str = ""
+) -> Call[DocumentPage]:
+    """Reads one page of documents, ordered by id. The last page has an empty next_page_token."""
+    request = pb.ListDocumentsRequest(
+        collection=collection, source=source, page_size=page_size, page_token=page_token
+    )
+    response = yield "ListDocuments", request
+    documents = [_wire.to_document(document) for document in response.documents]
+    return DocumentPage(documents, response.next_page_token, response.revision)
+
+
+def list_sources(collection: str) -> Call[list[Source]]:
+    response = yield "ListSources", pb.ListSourcesRequest(collection=collection)
+    return [_wire.to_flat(Source, source) for source in response.sources]
+
+
+def get_collection(collection: str) -> Call[Collection]:
+    response = yield "GetCollection", pb.GetCollectionRequest(collection=collection)
+    return _wire.to_flat(Collection, response)
+
+
+def list_collections() -> Call[list[Collection]]:
+    response = yield "ListCollections", pb.ListCollectionsRequest()
+    return [_wire.to_flat(Collection, collection) for collection in response.collections]
+
+
+def drop_collection(collection: str) -> Call[None]:
+    yield "DropCollection", pb.DropCollectionRequest(collection=collection)
+
+
+def get_model() -> Call[Model]:
+    response = yield "GetModel", pb.GetModelRequest()
+    return _wire.to_flat(Model, response)

@@ -1,0 +1,96 @@
+"""What both clients share: channel settings, deadlines and headers."""
+
+import copy
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic, Self, TypeVar
+
+import grpc
+
+from chaja.errors import InvalidRequest
+from chaja.v1.retrieval_pb2_grpc import RetrievalStub
+
+DEFAULT_TARGET = "127.0.0.1:50051"
+
+Channel = TypeVar("Channel")
+ChannelOptions = Sequence[tuple[str, Any]]
+
+_SERVICE = "chaja.v1.Retrieval"
+_RETRY = {
+    "maxAttempts": 5,
+    "initialBackoff": "0.05s",
+    "maxBackoff": "1s",
+    "backoffMultiplier": 2,
+    "retryableStatusCodes": ["UNAVAILABLE"],
+}
+_SERVICE_CONFIG = {
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "methodConfig": [
+        {"name": [{"service": _SERVICE}], "retryPolicy": _RETRY},
+        # Every other call leaves the same state when repeated; a second drop would read as NotFound.
+        {"name": [{"service": _SERVICE, "method": "DropCollection"}]},
+    ],
+}
+_OPTIONS: ChannelOptions = [
+    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    # A proxy variable meant for the web must not receive documents and keys.
+    ("grpc.enable_http_proxy", 0),
+]
+_WRITES = {"Upsert", "ReplaceSource", "Delete", "DropCollection"}
+
+
+class Connection(ABC, Generic[Channel]):
+    def __init__(
+        self,
+        target: str = DEFAULT_TARGET,
+        *,
+        api_key: str | None = None,
+        tls: bool = False,
+        root_certificates: bytes | None = None,
+        timeout: float = 60.0,
+        write_timeout: float = 600.0,
+    ) -> None:
+        """Connects on first use.
+
+        `target` is `host:port`, or several `ip:port` joined by commas; calls are spread over every address.
+        `root_certificates` (PEM) turns TLS on and replaces the system's authorities.
+        The timeouts are seconds for one RPC, retries included.
+        """
+        self._timeout = timeout
+        self._write_timeout = write_timeout
+        self._headers = {"authorization": _header("api_key", f"Bearer {api_key}")} if api_key else {}
+        secure = tls or root_certificates is not None
+        credentials = grpc.ssl_channel_credentials(root_certificates) if secure else None
+        if "," in target and not target.startswith(("ipv4:", "ipv6:")):
+            target = "ipv4:" + target.replace(" ", "")
+        self._channel = self._open(target, credentials, _OPTIONS)
+        channel: Any = self._channel
+        self._stub = RetrievalStub(channel)
+
+    @abstractmethod
+    def _open(
+        self, target: str, credentials: grpc.ChannelCredentials | None, options: ChannelOptions
+    ) -> Channel: ...
+
+    def with_options(self, *, timeout: float | None = None, request_id: str | None = None) -> Self:
+        """A client on the same connection, with another deadline or an id for the service's log."""
+        client = copy.copy(self)
+        if timeout is not None:
+            client._timeout = client._write_timeout = timeout
+        if request_id is not None:
+            client._headers = self._headers | {"x-request-id": _header("request_id", request_id)}
+        return client
+
+    def _send(self, rpc: str, request: Any) -> Any:
+        timeout = self._write_timeout if rpc in _WRITES else self._timeout
+        return getattr(self._stub, rpc)(request, timeout=timeout, metadata=tuple(self._headers.items()))
+
+
+def _header(name: str, value: str) -> str:
+    if not (value.isascii() and value.isprintable()):
+        raise InvalidRequest(f"{name} must be printable ASCII")
+    return value

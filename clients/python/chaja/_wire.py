@@ -1,0 +1,92 @@
+"""Between the SDK's values and the wire's messages."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from google.protobuf.message import Message
+
+from chaja import limits
+from chaja.errors import InvalidRequest
+from chaja.structs import from_struct, to_struct
+from chaja.types import Document, Hit, Item, Signals
+from chaja.v1 import retrieval_pb2 as pb
+
+T = TypeVar("T")
+
+ROLES = {"query": pb.TEXT_ROLE_QUERY, "passage": pb.TEXT_ROLE_PASSAGE}
+MODES = {"hybrid": pb.SEARCH_MODE_HYBRID, "vector": pb.SEARCH_MODE_VECTOR, "keyword": pb.SEARCH_MODE_KEYWORD}
+
+# Some seconds of embedding on a small CPU, so that each call of a split batch meets its deadline.
+_BATCH_SIZE = 150_000
+
+
+def choice(name: str, value: str, choices: Mapping[str, T]) -> T:
+    if value not in choices:
+        raise InvalidRequest(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return choices[value]
+
+
+def many(name: str, values: Iterable[T]) -> Iterable[T]:
+    if isinstance(values, str):
+        raise InvalidRequest(f"{name} must be a list, not one string")
+    return values
+
+
+def batches(values: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+    batch: list[T] = []
+    total = 0
+    for value in values:
+        weight = size(value)
+        if batch and (len(batch) == limits.BATCH_DOCUMENTS or total + weight > _BATCH_SIZE):
+            yield batch
+            batch, total = [], 0
+        batch.append(value)
+        total += weight
+    if batch:
+        yield batch
+
+
+def document_batches(documents: Iterable[Document]) -> list[list[pb.Document]]:
+    messages = [
+        pb.Document(
+            id=document.id,
+            title=document.title,
+            text=document.text,
+            metadata=to_struct(document.metadata, f"the metadata of document {document.id!r}"),
+            source=document.source,
+        )
+        for document in documents
+    ]
+    # The service sees one batch at a time, so it would miss a repeat across two.
+    seen: set[str] = set()
+    for message in messages:
+        if message.id in seen:
+            raise InvalidRequest(f"duplicate document id {message.id!r}")
+        seen.add(message.id)
+    return list(batches(messages, pb.Document.ByteSize))
+
+
+def add_items(request: pb.RankRequest | pb.WarmItemsRequest, items: Iterable[Item]) -> None:
+    add = request.items.add
+    for item in items:
+        add(id=item.id, title=item.title, text=item.text)
+
+
+def to_document(message: pb.Document) -> Document:
+    return Document(message.id, message.text, message.title, from_struct(message.metadata), message.source)
+
+
+def to_signals(message: pb.Signals) -> Signals:
+    return Signals(**{field.name: value for field, value in message.ListFields()})
+
+
+def to_hit(hit: pb.Hit) -> Hit:
+    metadata = from_struct(hit.metadata)
+    return Hit(hit.id, hit.title, hit.text, hit.score, metadata, hit.source, to_signals(hit.signals))
+
+
+def to_flat(kind: type[T], message: Message) -> T:
+    """For values whose fields are all scalars with the message's names."""
+    dataclass: Any = kind
+    return kind(*(getattr(message, field.name) for field in fields(dataclass)))

@@ -1,0 +1,6 @@
+"""Alembic runs this file to migrate the connection that `service_kit.database` hands it."""
+
+from alembic import context
+
+context.configure(**context.config.attributes)
+context.run_migrations()

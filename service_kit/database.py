@@ -1,0 +1,156 @@
+"""A service's SQL store: SQLite in a folder of its own, or PostgreSQL shared by replicas."""
+
+import errno
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from filelock import FileLock, Timeout
+from sqlalchemy.dialects import postgresql, sqlite
+
+from service_kit.errors import StartupError
+from service_kit.settings import ServiceSettings
+
+_POSTGRES_DISK_FULL = "53100"
+# Any number that other users of the database are unlikely to lock.
+_MIGRATION_LOCK = 0x6368616A61
+
+
+class Database:
+    """Blocking: call it off the event loop."""
+
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine = engine
+        self.is_shared = engine.dialect.name == "postgresql"
+        # A read sees one commit throughout; SQLite's transactions always do.
+        self._reader = (
+            engine.execution_options(isolation_level="REPEATABLE READ") if self.is_shared else engine
+        )
+        self._writer = engine.execution_options(writes=True)
+
+    def read(self) -> AbstractContextManager[sa.Connection]:
+        return self._reader.begin()
+
+    def write(self) -> AbstractContextManager[sa.Connection]:
+        """One transaction, on disk when the block ends."""
+        return self._writer.begin()
+
+    def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+        """An INSERT that takes ON CONFLICT."""
+        return postgresql.insert(table) if self.is_shared else sqlite.insert(table)
+
+    def erase_deleted(self) -> None:
+        """Call after a delete commits: SQLite's write-ahead log still holds the old pages."""
+        if not self.is_shared:
+            with self.engine.connect() as connection:
+                connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def open_database(settings: ServiceSettings, name: str, migrations: Path) -> Iterator[Database]:
+    """Locks the folder `name` under the data folder, then opens the store and migrates it.
+
+    `migrations` holds Alembic revision files. The newest revision's id is the store's format version.
+    """
+    folder = settings.data_dir / name
+    with _locked(folder):
+        url = settings.database_url
+        engine = _postgres(url.get_secret_value()) if url else _sqlite(folder / f"{name}.sqlite3")
+        try:
+            database = Database(engine)
+            _migrate(database, name, migrations)
+            yield database
+        finally:
+            engine.dispose()
+
+
+def is_disk_full(error: BaseException) -> bool:
+    cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
+    return (
+        getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        or getattr(cause, "sqlstate", None) == _POSTGRES_DISK_FULL
+        or getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    )
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / "lock", blocking=False, thread_local=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise StartupError(
+            f"another process is using the data folder {folder}: stop it, or choose another --data-dir"
+        ) from None
+    except OSError as error:
+        raise StartupError(f"cannot use the data folder {folder}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _sqlite(path: Path) -> sa.Engine:
+    url = sa.URL.create("sqlite", database=str(path))
+    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.isolation_level = None
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        # A writer that waits for the lock up front cannot fail halfway on another's commit.
+        writes = connection.get_execution_options().get("writes")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine
+
+
+def _postgres(text: str) -> sa.Engine:
+    if not text.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
+        raise StartupError("CHAJA_DATABASE_URL must start with postgresql://; leave it unset for SQLite")
+    try:
+        url = sa.make_url(text).set(drivername="postgresql+psycopg")
+        return sa.create_engine(
+            url, hide_parameters=True, pool_pre_ping=True, connect_args={"connect_timeout": 5}
+        )
+    except (ValueError, sa.exc.ArgumentError):
+        raise StartupError("CHAJA_DATABASE_URL is not a valid URL") from None
+    except ImportError:
+        raise StartupError('PostgreSQL needs the extra: pip install ".[postgres]"') from None
+
+
+def _migrate(database: Database, name: str, migrations: Path) -> None:
+    config = Config()
+    config.set_main_option("script_location", "service_kit:alembic_env")
+    config.set_main_option("path_separator", "newline")
+    config.set_main_option("version_locations", str(migrations).replace("%", "%%"))
+    known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
+    version_table = f"{name}_format"
+    try:
+        with database.write() as connection:
+            if database.is_shared:
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            context = MigrationContext.configure(connection, opts={"version_table": version_table})
+            stored = context.get_current_revision()
+            if stored is not None and stored not in known:
+                raise StartupError(
+                    f"the {name} store has format {stored}, newer than this release's {known[0]}: "
+                    "upgrade Chaja, or restore a backup"
+                )
+            if stored != known[0]:
+                config.attributes.update(connection=connection, version_table=version_table)
+                command.upgrade(config, "head")
+    except sa.exc.DBAPIError as error:
+        raise StartupError(f"cannot open the {name} store: {error.orig}") from None

@@ -1,0 +1,2 @@
+class StartupError(Exception):
+    """The service cannot start. The message names the cause and what to do."""
