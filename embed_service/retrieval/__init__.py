@@ -1,0 +1,1 @@
+"""Ranking as pure functions over an immutable snapshot."""
