@@ -1,0 +1,1 @@
+"""The HTTP layer. `app.py` says how to add a route."""

@@ -1,0 +1,30 @@
+"""The aiohttp application.
+
+To add a route: put it in a module's `web.RouteTableDef`, and add that table below. It needs the backend key
+unless `@needs(...)` says otherwise. Read its body with `read_json`. To fail, raise `ApiError` or let a
+`ChajaError` pass.
+"""
+
+from aiohttp import web
+
+import chaja
+from orchestrator.api import chat_routes, data_routes, health_routes, state
+from orchestrator.api.access import check_access
+from orchestrator.api.middleware import add_common_headers, observe, shed_load
+from orchestrator.chat import Chat
+from orchestrator.settings import Settings
+
+
+def create_app(
+    settings: Settings, retrieval: chaja.AsyncClient, chat: Chat, *, has_claude: bool
+) -> web.Application:
+    app = web.Application(middlewares=[observe, check_access, shed_load(settings.max_requests)])
+    app[state.SETTINGS] = settings
+    app[state.RETRIEVAL] = retrieval
+    app[state.CHAT] = chat
+    app[state.HAS_CLAUDE] = has_claude
+    app.on_response_prepare.append(add_common_headers)
+    app.add_routes(health_routes.routes)
+    app.add_routes(chat_routes.routes)
+    app.add_routes(data_routes.routes)
+    return app

@@ -1,0 +1,27 @@
+"""What handlers find in the application."""
+
+from aiohttp import web
+
+import chaja
+from orchestrator.assistant import Assistant
+from orchestrator.chat import Chat
+from orchestrator.errors import ApiError
+from orchestrator.settings import Settings
+from service_kit.logs import request_id
+
+SETTINGS = web.AppKey("settings", Settings)
+RETRIEVAL = web.AppKey("retrieval", chaja.AsyncClient)
+CHAT = web.AppKey("chat", Chat)
+HAS_CLAUDE = web.AppKey("has_claude", bool)
+
+
+def retrieval_for(request: web.Request, timeout: float | None = None) -> chaja.AsyncClient:
+    """The embedding service's client, passing this request's id on."""
+    return request.app[RETRIEVAL].with_options(timeout=timeout, request_id=request_id.get())
+
+
+def assistant_for(request: web.Request) -> Assistant:
+    assistants = request.app[CHAT].assistants
+    if assistant := assistants.get(request.match_info["name"]):
+        return assistant
+    raise ApiError(404, f"there is no such assistant; this server has: {', '.join(assistants) or 'none'}")

@@ -1,0 +1,170 @@
+"""One Claude call: its whole text, or a ClaudeFailure."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import anthropic
+from anthropic.types import Message
+
+from orchestrator import metrics
+from orchestrator.claude.models import CACHE_WRITE_FACTOR, KNOWN, Price
+from orchestrator.errors import ClaudeFailure
+from orchestrator.reply import Usage
+
+log = logging.getLogger(__name__)
+
+_TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+# The SDK's own retries obey any retry-after. A waiting user is better served by the quoted sections.
+_RETRY_WAITS = (0.25, 0.75)
+_LONGEST_WAIT = 2.0
+# Failures that only the operator can mend.
+_ADVICE = {
+    "authentication_error": "Claude refused the key: check ANTHROPIC_API_KEY",
+    "permission_error": "Claude's key may not use this model",
+    "not_found_error": "Claude does not know this model: check [models] and ANTHROPIC_BASE_URL",
+    "billing_error": "Claude's account cannot be billed",
+    "invalid_request_error": "Claude refused the request: check [models] and the account's spend limit",
+    "spend_limit": "Claude's account has reached its spend limit",
+}
+
+
+class Claude:
+    def __init__(self, api_key: str) -> None:
+        self._sdk = anthropic.AsyncAnthropic(
+            api_key=api_key, max_retries=0, http_client=anthropic.DefaultAioHttpClient()
+        )
+        self._messages = self._sdk.messages
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+    async def complete(
+        self,
+        request: Mapping[str, Any],
+        *,
+        deadline: float,
+        slots: asyncio.Semaphore,
+        usage: Usage,
+        prices: Mapping[str, Price],
+        on_text: Callable[[str], None] | None = None,
+    ) -> str:
+        """Adds the call to `usage`. With `on_text` it streams, and passes on all the text so far."""
+        model, tokens = request["model"], dict.fromkeys(_TOKEN_KINDS, 0)
+        try:
+            with metrics.CLAUDE_CALLS_IN_FLIGHT.track_inprogress():
+                async with asyncio.timeout_at(deadline), slots:
+                    usage.claude_calls += 1
+                    response = await self._send(request, stream=on_text is not None)
+                    text, stop = (
+                        await _read_stream(response, tokens, on_text) if on_text else _read(response, tokens)
+                    )
+            if stop != "end_turn":
+                raise ClaudeFailure(stop or "broken_stream")
+            if not text.strip():
+                raise ClaudeFailure("empty")
+        except Exception as error:
+            raise _reported(error, model) from None
+        finally:
+            _account(usage, model, tokens, prices)
+        metrics.CLAUDE_CALLS.labels(model, "ok").inc()
+        return text
+
+    async def _send(self, request: Mapping[str, Any], *, stream: bool) -> Any:
+        for usual_wait in _RETRY_WAITS:
+            try:
+                return await self._messages.create(**request, stream=stream)
+            except (anthropic.APIStatusError, anthropic.APIConnectionError) as error:
+                wait = _retry_wait(error, usual_wait)
+                if wait is None:
+                    raise
+            await asyncio.sleep(wait)
+        return await self._messages.create(**request, stream=stream)
+
+
+def _retry_wait(error: anthropic.APIError, usual: float) -> float | None:
+    if not isinstance(error, anthropic.APIStatusError):
+        return usual
+    headers = error.response.headers
+    passing = error.status_code in (408, 409, 429) or error.status_code >= 500
+    if not passing or _kind(error) == "spend_limit" or headers.get("x-should-retry") == "false":
+        return None
+    try:
+        wait = float(headers.get("retry-after", usual))
+    except ValueError:
+        return None
+    return wait if wait <= _LONGEST_WAIT else None
+
+
+def _read(message: Message, tokens: dict[str, int]) -> tuple[str, str | None]:
+    _count(message.usage, tokens)
+    return "".join(block.text for block in message.content if block.type == "text"), message.stop_reason
+
+
+async def _read_stream(
+    events: anthropic.AsyncStream[anthropic.types.RawMessageStreamEvent],
+    tokens: dict[str, int],
+    on_text: Callable[[str], None],
+) -> tuple[str, str | None]:
+    text, stop = "", None
+    async with events:
+        async for event in events:
+            if event.type == "message_start":
+                _count(event.message.usage, tokens)
+            elif event.type == "content_block_delta" and event.delta.type == "text_delta":
+                text += event.delta.text
+                on_text(text)
+            elif event.type == "message_delta":
+                _count(event.usage, tokens)
+                stop = event.delta.stop_reason or stop
+    return text, stop
+
+
+def _count(reported: object, tokens: dict[str, int]) -> None:
+    for kind in _TOKEN_KINDS:
+        tokens[kind] = getattr(reported, kind, None) or tokens[kind]
+
+
+def _account(usage: Usage, model: str, tokens: dict[str, int], prices: Mapping[str, Price]) -> None:
+    for kind, count in tokens.items():
+        setattr(usage, kind, getattr(usage, kind) + count)
+        metrics.CLAUDE_TOKENS.labels(model, kind.removesuffix("_tokens")).inc(count)
+    price = prices.get(model) or (KNOWN[model].price if model in KNOWN else None)
+    if price is None:
+        usage.cost_usd = None
+        return
+    rates = (price.input, price.output, price.cache_read, price.input * CACHE_WRITE_FACTOR)
+    cost = sum(tokens[kind] * rate for kind, rate in zip(_TOKEN_KINDS, rates, strict=True)) / 1e6
+    metrics.CLAUDE_COST.labels(model).inc(cost)
+    if usage.cost_usd is not None:
+        usage.cost_usd = round(usage.cost_usd + cost, 9)
+
+
+def _kind(error: Exception) -> str:
+    match error:
+        case ClaudeFailure():
+            return error.kind
+        case TimeoutError() | anthropic.APITimeoutError():
+            return "timeout"
+        case anthropic.APIConnectionError():
+            return "connection"
+        case anthropic.APIStatusError(error_code="enforced_spend_limit_reached"):
+            return "spend_limit"
+        case anthropic.APIStatusError():
+            return error.type or f"http_{error.status_code}"
+        case _:
+            # Such as a proxy's HTML page with status 200.
+            return "malformed"
+
+
+def _reported(error: Exception, model: str) -> ClaudeFailure:
+    kind = _kind(error)
+    metrics.CLAUDE_CALLS.labels(model, kind).inc()
+    log.log(
+        logging.ERROR if kind in _ADVICE else logging.WARNING,
+        _ADVICE.get(kind, "a Claude call failed"),
+        extra={"model": model, "outcome": kind},
+        exc_info=kind == "malformed",
+    )
+    return ClaudeFailure(kind)

@@ -1,0 +1,35 @@
+"""What is known about each Claude model."""
+
+from typing import NamedTuple
+
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat
+
+# A five-minute cache entry costs this many times the input price to write.
+CACHE_WRITE_FACTOR = 1.25
+
+
+class Price(BaseModel):
+    """USD per million tokens."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat
+
+
+class Model(NamedTuple):
+    price: Price
+    cache_minimum: int
+    takes_effort: bool
+
+
+KNOWN = {
+    "claude-sonnet-5-6": Model(Price(input=2, output=10, cache_read=0.1), 512, True),
+    "claude-sonnet-5-5": Model(Price(input=2, output=10, cache_read=0.1), 512, True),
+    "claude-sonnet-5": Model(Price(input=2, output=10, cache_read=0.2), 1024, True),
+    "claude-sonnet-4-6": Model(Price(input=3, output=15, cache_read=0.3), 1024, False),
+    "claude-haiku-5-5": Model(Price(input=0.1, output=0.5, cache_read=0.01), 512, True),
+    "claude-haiku-4-5": Model(Price(input=1, output=5, cache_read=0.1), 4096, False),
+}
+KNOWN["claude-haiku-4-5-20251001"] = KNOWN["claude-haiku-4-5"]

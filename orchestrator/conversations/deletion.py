@@ -1,0 +1,53 @@
+"""Queries that delete a user's data, and keep work in flight from bringing it back."""
+
+import time
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from orchestrator.conversations.address import Address, digest
+from orchestrator.conversations.store import lock
+from orchestrator.conversations.tables import conversations, deletions, unanswered
+from orchestrator.errors import ApiError
+
+# Far longer than any turn runs.
+_REMEMBER_SECONDS = 3_600
+
+
+def delete_conversation(connection: sa.Connection, address: Address) -> str:
+    """Returns the scope that was deleted. Turns and unanswered questions go by cascade."""
+    lock(connection, digest(address.user_id))
+    where = (conversations.c.assistant == address.assistant, conversations.c.id == address.id)
+    if connection.scalar(sa.select(conversations.c.user_id).where(*where)) not in (None, address.user_id):
+        raise ApiError(403, "this conversation belongs to another user")
+    connection.execute(sa.delete(conversations).where(*where, conversations.c.user_id == address.user_id))
+    return _remember(connection, address.scope)
+
+
+def delete_user(connection: sa.Connection, user_id: str) -> str:
+    lock(connection, digest(user_id))
+    connection.execute(sa.delete(conversations).where(conversations.c.user_id == user_id))
+    connection.execute(sa.delete(unanswered).where(unanswered.c.user_id == user_id))
+    return _remember(connection, digest(user_id))
+
+
+def happened_since(connection: sa.Connection, scopes: Collection[str], moment: float) -> bool:
+    query = sa.select(deletions.c.scope).where(
+        deletions.c.scope.in_(scopes), deletions.c.deleted_at >= moment
+    )
+    return connection.execute(query).first() is not None
+
+
+def scopes_since(connection: sa.Connection, moment: float) -> set[tuple[str, float]]:
+    query = sa.select(deletions).where(deletions.c.deleted_at >= moment)
+    return {(row.scope, row.deleted_at) for row in connection.execute(query)}
+
+
+def forget_old(connection: sa.Connection) -> None:
+    connection.execute(sa.delete(deletions).where(deletions.c.deleted_at < time.time() - _REMEMBER_SECONDS))
+
+
+def _remember(connection: sa.Connection, scope: str) -> str:
+    connection.execute(sa.delete(deletions).where(deletions.c.scope == scope))
+    connection.execute(sa.insert(deletions).values(scope=scope, deleted_at=time.time()))
+    return scope

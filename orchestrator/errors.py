@@ -1,0 +1,27 @@
+from pydantic import ValidationError
+
+
+class ApiError(Exception):
+    """Ends a request with this HTTP status. The message is shown to the caller."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class ClaudeFailure(Exception):
+    """No usable reply came. `kind` is a metric label, and never holds a user's text."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(kind)
+        self.kind = kind
+
+
+def explain(error: ValidationError) -> str:
+    """Names the first few faulty fields, without their values."""
+    problems = []
+    for problem in error.errors(include_input=False, include_url=False)[:5]:
+        place = ".".join(str(part)[:60] for part in problem["loc"])
+        cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+        problems.append((f"{place}: " if place else "") + cause.removeprefix("Value error, "))
+    return "; ".join(problems)

@@ -1,0 +1,25 @@
+"""The steps of a turn, in order."""
+
+from orchestrator import metrics
+from orchestrator.pipeline import alerts, persona, specialist
+from orchestrator.pipeline.records import read_records
+from orchestrator.pipeline.turn import Turn
+from orchestrator.reply import Reply
+
+
+async def run(turn: Turn) -> Reply:
+    """Always returns a reply: a failure of Claude, retrieval or the records becomes its `reason`."""
+    if turn.emit:
+        turn.emit("")
+    with turn.timed("total"):
+        if alert := alerts.find_alert(turn):
+            reply = await alerts.respond(turn, alert)
+        else:
+            reply = await turn.assistant.answers.get(turn, _converse)
+    metrics.REPLIES.labels(turn.config.name, reply.agent, reply.reason).inc()
+    return reply.model_copy(update={"usage": turn.usage, "timings_ms": turn.timings_ms})
+
+
+async def _converse(turn: Turn) -> Reply:
+    await read_records(turn)
+    return await (persona.respond(turn) if turn.config.persona else specialist.respond(turn))

@@ -1,0 +1,99 @@
+"""Builds the orchestrator from its settings, serves, and drains on SIGTERM."""
+
+import errno
+import gc
+import logging
+import os
+import ssl
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+from aiohttp import web
+
+import chaja
+from orchestrator.api.app import create_app
+from orchestrator.assistant import load_assistants
+from orchestrator.chat import Chat
+from orchestrator.conversations.store import MIGRATIONS, Store
+from orchestrator.settings import Settings
+from service_kit.database import open_database
+from service_kit.errors import StartupError
+from service_kit.process import stop_requested
+
+if TYPE_CHECKING:
+    from orchestrator.claude.client import Claude
+
+log = logging.getLogger(__name__)
+
+
+async def serve(settings: Settings) -> None:
+    async with AsyncExitStack() as stack:
+        retrieval = await stack.enter_async_context(_connect(settings))
+        if claude := _claude():
+            stack.push_async_callback(claude.close)
+        assistants = load_assistants(settings.assistant, retrieval, claude, settings.max_claude_calls)
+        store = Store(stack.enter_context(open_database(settings, "conversations", MIGRATIONS)))
+        stack.callback(store.close)
+        chat = Chat(assistants, store)
+        stack.push_async_callback(chat.close)
+
+        app = create_app(settings, retrieval, chat, has_claude=claude is not None)
+        # Without handler_cancellation, a Claude call would run on for a client that has left.
+        runner = web.AppRunner(
+            app, handler_cancellation=True, access_log=None, shutdown_timeout=settings.drain_seconds or 0.001
+        )
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        # What start-up made lives for ever; left in, it makes each full collection pause the replies.
+        gc.freeze()
+        stop = stop_requested()
+        address = await _listen(runner, settings)
+        log.info(
+            f"listening on {address}", extra={"assistants": ",".join(assistants), "claude": bool(claude)}
+        )
+        await stop.wait()
+
+
+def _connect(settings: Settings) -> chaja.AsyncClient:
+    return chaja.AsyncClient(
+        settings.target,
+        api_key=settings.api_key.get_secret_value() if settings.api_key else None,
+        tls=settings.target_tls,
+        root_certificates=settings.target_tls_ca.read_bytes() if settings.target_tls_ca else None,
+    )
+
+
+def _claude() -> "Claude | None":
+    key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
+    if not key:
+        log.info("ANTHROPIC_API_KEY is not set, so assistants will quote the documents")
+        return None
+    if not (key.isascii() and key.isprintable()):
+        raise StartupError("ANTHROPIC_API_KEY must be printable ASCII")
+    from orchestrator.claude.client import Claude
+
+    return Claude(key)
+
+
+async def _listen(runner: web.AppRunner, settings: Settings) -> str:
+    site = web.TCPSite(runner, settings.host, settings.http_port, ssl_context=_tls(settings), backlog=1024)
+    try:
+        await site.start()
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise StartupError(f"port {settings.http_port} is in use: choose another --http-port") from None
+        raise StartupError(
+            f"cannot listen on {settings.host}:{settings.http_port}: {error.strerror}"
+        ) from None
+    return site.name
+
+
+def _tls(settings: Settings) -> ssl.SSLContext | None:
+    if not settings.tls_cert:
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+    except OSError:
+        raise StartupError("CHAJA_TLS_CERT and CHAJA_TLS_KEY must be a PEM certificate and its key") from None
+    return context
