@@ -1,0 +1,55 @@
+import sys
+from argparse import Namespace
+
+from chaja import Client
+from chaja_cli.connect import client_for
+from chaja_cli.errors import CommandError
+from chaja_cli.output import print_json, print_table, safe, say
+
+
+def show(args: Namespace) -> None:
+    with client_for(args) as client:
+        listed = client.list_sources(args.collection) if args.collection else client.list_collections()
+    if args.json:
+        print_json([{"name": each.name, "documents": each.documents} for each in listed])
+    elif listed:
+        kind = "Source" if args.collection else "Collection"
+        print_table([kind, ">Documents"], [(each.name, f"{each.documents:,}") for each in listed])
+    else:
+        say("Nothing is indexed yet. Add files with `chaja index`.")
+
+
+def drop(args: Namespace) -> None:
+    with client_for(args) as client:
+        if args.source is None:
+            what, count = args.collection, client.get_collection(args.collection).documents
+        else:
+            sources = {source.name: source.documents for source in client.list_sources(args.collection)}
+            if args.source not in sources:
+                raise CommandError(f"there is no source “{args.source}”; `chaja collections NAME` lists them")
+            what, count = f"{args.source} from {args.collection}", sources[args.source]
+        if not args.yes:
+            _confirm(f"Drop {what}, with {count:,} documents?")
+        if args.source is None:
+            client.drop_collection(args.collection)
+        else:
+            client.replace_source(args.collection, args.source, [])
+    if args.json:
+        print_json({"removed": count})
+    else:
+        say(f"Dropped {what}: {count:,} documents")
+
+
+def _confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise CommandError("there is no terminal to ask on; give --yes to drop it")
+    print(safe(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise CommandError("nothing was dropped")
+
+
+def choose_collection(client: Client, name: str | None) -> str:
+    names = [name] if name else [collection.name for collection in client.list_collections()]
+    if len(names) != 1:
+        raise CommandError(f"give --collection; the service has: {', '.join(names) or 'none yet'}")
+    return names[0]

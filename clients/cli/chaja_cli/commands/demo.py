@@ -1,0 +1,71 @@
+import sys
+import time
+from argparse import Namespace
+
+from chaja import Client
+from chaja_cli import bundled
+from chaja_cli.arguments import HTTP_PORT
+from chaja_cli.chat_api import ChatApi, assistant_path, chat_api
+from chaja_cli.commands.chat import print_details
+from chaja_cli.commands.search import print_results
+from chaja_cli.commands.serve import GRPC_PORT
+from chaja_cli.connect import connect
+from chaja_cli.indexing.columns import ColumnOptions
+from chaja_cli.indexing.items import read_items
+from chaja_cli.output import say
+from chaja_cli.throwaway import STAND_IN, throwaway
+
+_QUESTIONS = (
+    "택배로 교환하면 배송비는 누가 내나요?",
+    "몇 살부터 가입할 수 있나요?",
+    "오늘 저녁 메뉴 추천해 줘",
+)
+_QUERIES = ("캠핑 의자", "ㅈㅈㄱ")
+_LISTINGS = "barter-listings"
+
+
+def run(args: Namespace) -> None:
+    stays = sys.stdout.isatty() and not args.exit
+    with throwaway() as stack:
+        target = stack.start_embed_service(args.model, int(GRPC_PORT) if stays else 0)
+        with connect(target, None) as client:
+            for collection in bundled.COLLECTIONS.keys() - {_LISTINGS}:
+                bundled.index_example(client, collection)
+            assistants = bundled.install_examples(stack.folder)
+            url = stack.start_orchestrator(assistants, {"CHAJA_TARGET": target}, HTTP_PORT if stays else 0)
+            model = client.get_model()
+            say(
+                f"\nModel: {model.name}"
+                + " (a stand-in for the default)" * (not args.model and model.name == STAND_IN)
+            )
+            say(f"Engine: {model.engine}, {model.precision}, {model.threads} threads")
+            with chat_api(url, None) as api:
+                _ask(api)
+            _rank(client)
+            if stays:
+                # Only now: indexing the listings earlier would have warmed the cold ranking.
+                bundled.index_example(client, _LISTINGS)
+        if stays:
+            say(f"\nServing until Ctrl-C, which deletes the data. Open {url} for the console, or try:")
+            say(f"  chaja chat --url {url}\n  chaja search '아이패드' -c {_LISTINGS} --target {target}")
+            stack.services.watch()
+
+
+def _ask(api: ChatApi) -> None:
+    say("\nQuestions about a barter app's policy")
+    if not api.get("/v1/assistants")["claude"]:
+        say("Without ANTHROPIC_API_KEY, answers are quotations from the policy.")
+    for question in _QUESTIONS:
+        reply = api.post(assistant_path("support", "ask"), {"message": question})
+        say(f"\n> {question}\n{reply['answer']}")
+        print_details(reply)
+
+
+def _rank(client: Client) -> None:
+    items = read_items(bundled.EXAMPLES / bundled.COLLECTIONS[_LISTINGS], ColumnOptions())
+    for query, state in zip(_QUERIES, ("cold, every item new", "warm, items met before"), strict=True):
+        start = time.perf_counter()
+        result = client.rank(query, items.values(), top_k=5)
+        milliseconds = (time.perf_counter() - start) * 1000
+        say(f"\nRanked {len(items)} items for “{query}” in {milliseconds:,.0f} ms ({state})")
+        print_results(result.items, [items[each.id].title for each in result.items], result.corrected_query)

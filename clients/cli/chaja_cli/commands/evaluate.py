@@ -1,0 +1,137 @@
+import math
+import secrets
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Any
+
+from chaja import ChajaError, Client, Hit
+from chaja_cli.arguments import MODES
+from chaja_cli.commands.collections import choose_collection
+from chaja_cli.connect import all_documents, client_for
+from chaja_cli.errors import CommandError
+from chaja_cli.indexing.sync import Progress
+from chaja_cli.output import excerpt, print_json, print_table, progress, say
+from chaja_cli.questions import Question, read_corpus, read_questions, resolve_labels
+
+DEPTH = 10
+_CUTS = (1, 2, 5, 10)
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    question: str
+    expected: list[str]
+    # Where the first right document came, if in the top 10.
+    rank: int | None
+    ndcg: float
+    top_hit: str
+    milliseconds: float
+
+
+def run(args: Namespace) -> None:
+    questions = [question for question in read_questions(args.questions) if question.expected]
+    if not questions:
+        raise CommandError(f"no question in {args.questions} names its section")
+    if args.limit:
+        questions = questions[:: max(1, len(questions) // args.limit)][: args.limit]
+    modes = list(dict.fromkeys(args.mode or MODES))
+    trials: dict[str, list[Trial]] = {mode: [] for mode in modes}
+    with client_for(args) as client, progress() as show, _collection(client, args, show) as collection:
+        labels = resolve_labels(questions, all_documents(client, collection))
+        for mode in modes:
+            _try(client, collection, Question("준비"), mode, labels)  # The reranker loads on first use.
+        for number, question in enumerate(questions):
+            show(f"Asking {len(questions):,} questions", number, len(questions))
+            # The service remembers a query's vector, so no one mode may always be the first to ask.
+            for mode in modes[number % len(modes) :] + modes[: number % len(modes)]:
+                trials[mode].append(_try(client, collection, question, mode, labels))
+        model = client.get_model().name
+    scores = {mode: _summary(each) for mode, each in trials.items()}
+    missed = [trial for trial in trials[modes[0]] if trial.rank != 1]
+    misses = sorted(missed, key=lambda trial: trial.ndcg)[: args.misses]
+    if args.json:
+        print_json({"model": model, "questions": len(questions), "modes": scores, "misses": misses})
+    else:
+        say(f"{len(questions):,} questions, model {model}\n")
+        _print(scores, misses)
+
+
+@contextmanager
+def _collection(client: Client, args: Namespace, show: Progress) -> Iterator[str]:
+    if args.collection or not (args.questions / "corpus.jsonl").exists():
+        yield choose_collection(client, args.collection)
+        return
+    corpus, name = read_corpus(args.questions), f"eval-{secrets.token_hex(6)}"
+    try:
+        show(f"Indexing {len(corpus):,} documents as {name}, for this run only", 0, 1)
+        client.replace_source(name, "corpus.jsonl", corpus)
+        yield name
+    finally:
+        with suppress(ChajaError):
+            client.drop_collection(name)
+
+
+def _try(
+    client: Client, collection: str, question: Question, mode: Any, labels: dict[str, set[str]]
+) -> Trial:
+    rerank = mode == "rerank"
+    start = time.perf_counter()
+    hits = client.search(
+        collection, question.text, top_k=DEPTH, mode="hybrid" if rerank else mode, rerank=rerank
+    ).hits
+    milliseconds = (time.perf_counter() - start) * 1000
+    gains = _gains(hits, question, labels)
+    rank = next((number for number, gain in enumerate(gains, 1) if gain), None)
+    top_hit = (hits[0].title or hits[0].id) if hits else ""
+    score = ndcg(gains, list(question.expected.values()))
+    return Trial(question.text, list(question.expected), rank, score, top_hit, milliseconds)
+
+
+def _gains(hits: list[Hit], question: Question, labels: dict[str, set[str]]) -> list[float]:
+    """A title that several documents share counts once."""
+    unmet = dict(question.expected)
+    return [unmet.pop(next((label for label in unmet if hit.id in labels[label]), ""), 0) for hit in hits]
+
+
+def ndcg(gains: list[float], grades: list[float]) -> float:
+    def discounted(values: list[float]) -> float:
+        return sum(value / math.log2(rank + 1) for rank, value in enumerate(values[:DEPTH], 1))
+
+    return discounted(gains) / discounted(sorted(grades, reverse=True)) if grades else 0
+
+
+def _summary(trials: list[Trial]) -> dict[str, float]:
+    times = sorted(trial.milliseconds for trial in trials)
+    return {
+        f"ndcg@{DEPTH}": fmean(trial.ndcg for trial in trials),
+        **{f"hit@{cut}": fmean((trial.rank or math.inf) <= cut for trial in trials) for cut in _CUTS},
+        "median_ms": median(times),
+        "p95_ms": times[math.ceil(0.95 * len(times)) - 1],
+    }
+
+
+def _print(scores: dict[str, dict[str, float]], misses: list[Trial]) -> None:
+    columns = ["Mode", f">nDCG@{DEPTH}", *(f">hit@{cut}" for cut in _CUTS), ">Median ms", ">p95 ms"]
+    rows = [
+        [mode, *(f"{value:.1f}" if name.endswith("ms") else f"{value:.3f}" for name, value in each.items())]
+        for mode, each in scores.items()
+    ]
+    print_table(columns, rows)
+    if len(scores) > 1:
+        say("Modes share a query's cached vector. For uncached latency, run one --mode on new questions.")
+    if misses:
+        say(f"\nWorst misses ({next(iter(scores))})")
+        print_table(
+            [">Rank", "Question", "Expected", "Came first"],
+            [
+                (
+                    each.rank or f">{DEPTH}",
+                    *map(excerpt, (each.question, ", ".join(each.expected), each.top_hit)),
+                )
+                for each in misses
+            ],
+        )

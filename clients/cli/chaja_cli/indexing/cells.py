@@ -1,0 +1,74 @@
+"""A cell's value as text, or as metadata that filters can compare."""
+
+import datetime
+import math
+import re
+from typing import Any
+
+from chaja.structs import EXACT_INTEGERS
+from chaja_cli.errors import FileError
+from chaja_cli.indexing.internal import without_comments
+from chaja_cli.readers.content import split_lines
+from chaja_cli.readers.html import html_lines
+from chaja_cli.readers.marker import MARKER
+
+_HTML = re.compile(r"</(?:p|div|li|span|td|h\d|b|strong|a|font)>|<(?:br|img)\b", re.IGNORECASE)
+_NUMBER = re.compile(r"[₩\\$]? ?([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?) ?원?", re.ASCII)
+# Codes and phone numbers, which a number would damage.
+_CODE = re.compile(r"[0+]\d+|\d{16,}")
+_DATE = re.compile(r"(\d{4})[-./년] ?(\d\d?)[-./월] ?(\d\d?)[.일]?")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def as_text(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case str():
+            if _SURROGATE.search(value):
+                raise FileError(
+                    "the text holds half of a surrogate pair, such as an emoji that was cut in two"
+                )
+            lines = html_lines(value.replace("\n", "<br>")) if _HTML.search(value) else split_lines(value)
+            return "\n".join(line.text for line in without_comments(lines))
+        case float() if value.is_integer():
+            return str(int(value))
+        case datetime.datetime():
+            return value.isoformat().removesuffix("T00:00:00")
+        case list():
+            return "\n".join(filter(None, map(as_text, value)))
+        case dict():
+            return "\n".join(f"{key}: {as_text(each)}" for key, each in _public(value).items())
+        case _:
+            return str(value)
+
+
+def as_json(value: Any) -> Any:
+    """Keeps the value's type, where the wire can carry it."""
+    if isinstance(value, list):
+        return [as_json(each) for each in value]
+    if isinstance(value, dict):
+        return {key: as_json(each) for key, each in _public(value).items()}
+    if value is None or (isinstance(value, int | float) and abs(value) < EXACT_INTEGERS):
+        return value
+    return None if isinstance(value, float) and not math.isfinite(value) else as_text(value)
+
+
+def _public(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if not MARKER.search(key)}
+
+
+def typed_column(values: list[Any]) -> list[Any]:
+    """Reads `12,000원`, `TRUE` and `2024. 3. 1.` as a sheet's author meant them."""
+    if any(isinstance(value, str) and _CODE.fullmatch(value) for value in values):
+        return [as_text(value) for value in values]
+    return [_typed(value) if isinstance(value, str) else value for value in values]
+
+
+def _typed(text: str) -> Any:
+    if len(text) < 24 and (found := _NUMBER.fullmatch(text)):
+        number = float(found[1].replace(",", ""))
+        return text if abs(number) >= EXACT_INTEGERS else int(number) if number.is_integer() else number
+    if date := _DATE.fullmatch(text):
+        return f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}"
+    return {"true": True, "false": False}.get(text.lower(), text)

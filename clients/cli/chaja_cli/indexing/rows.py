@@ -1,0 +1,166 @@
+"""Turns each row of a file's sheets into a document."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from chaja_cli.errors import FileError
+from chaja_cli.indexing.cells import as_json, as_text, typed_column
+from chaja_cli.indexing.columns import (
+    QUESTION,
+    ColumnOptions,
+    Roles,
+    Table,
+    UnclearColumns,
+    find_roles,
+    find_table,
+    is_named,
+)
+from chaja_cli.indexing.drafts import Draft, Drafts
+from chaja_cli.indexing.internal import Exclusions, refuse_stray_mark
+from chaja_cli.readers.content import Sheet, tidy
+from chaja_cli.readers.marker import MARKER
+
+
+def split_rows(
+    sheets: list[Sheet], options: ColumnOptions, sections: Exclusions, columns: Exclusions
+) -> Drafts:
+    result = Drafts()
+    by_sheet: dict[str, list[Draft]] = {}
+    unclear = []
+    for sheet, named in zip(sheets, sections.select((sheet.name,) for sheet in sheets), strict=True):
+        place = f"sheet “{sheet.name}”: " if len(sheets) > 1 else ""
+        if sheet.hidden or named or MARKER.search(tidy(sheet.name)):
+            result.left_out.append(f"{'hidden sheet' if sheet.hidden else 'sheet'} {sheet.name}")
+        elif sheet.rows:
+            try:
+                part = _sheet(sheet, options, sections, columns)
+            except UnclearColumns as error:
+                # A cover or a list of codes often sits beside the data.
+                unclear.append(f"{place}{error}")
+            except FileError as error:
+                raise FileError(f"{place}{error}") from error
+            else:
+                by_sheet[sheet.name] = part.drafts
+                result.left_out += part.left_out
+                result.notes += [place + note for note in part.notes]
+    if unclear and not by_sheet:
+        raise FileError("; ".join(unclear))
+    result.notes += [f"left out {problem}" for problem in unclear]
+    ids = Counter(draft.id for drafts in by_sheet.values() for draft in drafts if draft.id)
+    clash = any(count > 1 for count in ids.values())
+    for name, drafts in by_sheet.items():
+        result.drafts += [
+            replace(each, id=f"{name}/{each.id}") if clash and each.id else each for each in drafts
+        ]
+    return result
+
+
+def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: Exclusions) -> Drafts:
+    result = Drafts()
+    table = find_table(sheet, [name for name in (options.id, options.title, *options.text) if name])
+    names = _public_columns(sheet, table, columns, result)
+    roles = find_roles(names, options)
+    if not table.rows:
+        raise UnclearColumns("there are no rows under the header")
+    for number, row in sheet.rows[: len(sheet.rows) - len(table.rows)]:
+        if (texts := [tidy(str(cell)) for cell in row if cell]) != list(table.names.values()):
+            refuse_stray_mark(" ".join(texts), f"row {number}")
+    titles = [tidy(as_text(_cell(row, roles.title))) for _, row in table.rows]
+    needs_text = roles.title is None or is_named(names[roles.title], QUESTION)
+    kept, unanswered = [], []
+    for (number, row), title, named in zip(table.rows, titles, sections.select(zip(titles)), strict=True):
+        if named or MARKER.search(title):
+            result.left_out.append(title)
+            continue
+        try:
+            values = {column: as_json(_cell(row, column)) for column in names}
+        except FileError as error:
+            raise FileError(f"row {number}: {error}") from error
+        for column, value in values.items():
+            refuse_stray_mark(str(value), f"row {number}, column “{names[column]}”")
+        text = "\n".join(filter(None, (as_text(_cell(row, column)) for column in roles.text)))
+        if text or (title and not needs_text):
+            kept.append((number, Draft(title, text or title), values))
+        elif any(values.values()):
+            unanswered.append(number)
+    if not kept and not result.left_out:
+        raise UnclearColumns(f"every row is empty in column “{names[(roles.text or [roles.title or 0])[0]]}”")
+    ids = _ids([(number, values) for number, _, values in kept], roles.id, names, chosen=bool(options.id))
+    roles = roles if any(ids) else replace(roles, id=None)
+    others = {
+        column: name for column, name in names.items() if column not in (roles.id, roles.title, *roles.text)
+    }
+    metadata = _metadata([values for _, _, values in kept], others, typed=sheet.header is None)
+    result.drafts = [
+        replace(draft, id=key, metadata=each)
+        for (_, draft, _), key, each in zip(kept, ids, metadata, strict=True)
+    ]
+    result.notes.append(_describe(names, roles, others))
+    if unanswered:
+        result.left_out.append(f"rows with no text ({', '.join(map(str, unanswered[:20]))})")
+    if sheet.hidden_rows:
+        result.left_out.append(f"hidden rows ({sheet.hidden_rows})")
+    return result
+
+
+def _cell(row: list[Any], column: int | None) -> Any:
+    return row[column] if column is not None and column < len(row) else None
+
+
+def _public_columns(sheet: Sheet, table: Table, columns: Exclusions, result: Drafts) -> dict[int, str]:
+    names: dict[int, str] = {}
+    repeats: Counter[str] = Counter()
+    for (column, name), named in zip(
+        table.names.items(), columns.select(zip(table.names.values())), strict=True
+    ):
+        if column in sheet.hidden_columns:
+            result.left_out.append(f"hidden column {name}")
+        elif named or MARKER.search(name):
+            result.left_out.append(f"column {name}")
+        else:
+            repeats[name] += 1
+            names[column] = name if repeats[name] == 1 else f"{name} ({repeats[name]})"
+    for number, row in table.rows if sheet.header is None else []:
+        for column, cell in enumerate(row):
+            if cell and column not in table.names and column not in sheet.hidden_columns:
+                refuse_stray_mark(str(cell), f"row {number}, a column with no name")
+    return names
+
+
+def _ids(
+    rows: list[tuple[int, dict[int, Any]]], column: int | None, names: dict[int, str], chosen: bool
+) -> list[str]:
+    ids = ["" if column is None else tidy(as_text(values[column])) for _, values in rows]
+    first: dict[str, int] = {}
+    for (number, _), key in zip(rows, ids, strict=True):
+        if key and column is not None and first.setdefault(key, number) != number:
+            if chosen or is_named(names[column], "id"):
+                raise FileError(f"rows {first[key]} and {number} have the same {names[column]}, “{key}”")
+            return [""] * len(rows)  # Such as a product's code, on each of its options.
+    return ids
+
+
+def _metadata(rows: list[dict[int, Any]], names: dict[int, str], *, typed: bool) -> list[dict[str, Any]]:
+    metadata: list[dict[str, Any]] = [{} for _ in rows]
+    for column, name in names.items():
+        values = [row[column] for row in rows]
+        for each, value in zip(metadata, typed_column(values) if typed else values, strict=True):
+            if value not in (None, ""):
+                each[name] = value
+    return metadata
+
+
+def _describe(names: dict[int, str], roles: Roles, others: dict[int, str]) -> str:
+    parts: dict[str, Iterable[int | None]] = {
+        "id": [roles.id],
+        "title": [roles.title],
+        "text": roles.text,
+        "metadata": others,
+    }
+    listed = {
+        role: ", ".join(names[each] for each in columns if each is not None)
+        for role, columns in parts.items()
+    }
+    return "; ".join(f"{role}: {columns}" for role, columns in listed.items() if columns)

@@ -1,0 +1,89 @@
+"""Cuts a document's lines into sections."""
+
+from chaja_cli.errors import FileError
+from chaja_cli.indexing.drafts import Draft, Drafts
+from chaja_cli.indexing.headings import LEGAL, Heading, find_headings
+from chaja_cli.indexing.internal import (
+    Exclusions,
+    hidden_headings,
+    name_key,
+    refuse_stray_mark,
+    without_comments,
+)
+from chaja_cli.readers.content import Line, is_sentence
+
+_TITLE_LINE_CHARS = 40
+
+
+def split_sections(lines: list[Line], file_title: str, exclusions: Exclusions) -> Drafts:
+    lines = list(without_comments(lines))
+    headings = find_headings(lines)
+    hidden = hidden_headings(headings, exclusions)
+    starts = [heading.line for heading in headings] + [len(lines)]
+    result = Drafts(left_out=[each.title for each, hide in zip(headings, hidden, strict=True) if hide])
+    bodies = [
+        (heading, [heading.rest] * bool(heading.rest) + [line.text for line in lines[heading.line + 1 : end]])
+        for heading, end, hide in zip(headings, starts[1:], hidden, strict=True)
+        if not hide
+    ]
+    preamble = [line.text for line in lines[: starts[0]]]
+    for title, body in [(file_title, preamble), *((heading.title, body) for heading, body in bodies)]:
+        refuse_stray_mark("\n".join(body), f"in “{title}”")
+        _refuse_unrecognised_heading(body, title, exclusions)
+    if preamble and not (headings and _is_title_line(preamble)):
+        result.drafts.append(Draft(file_title, "\n".join(preamble)))
+    kept = [heading for heading, _ in bodies]
+    for index, (title, (heading, body)) in enumerate(zip(_titles(kept), bodies, strict=True)):
+        has_children = index + 1 < len(kept) and kept[index + 1].rank > heading.rank
+        # A heading with nothing under it may be the fact itself, such as a phone number.
+        if body or (heading.kind == "styled" and not has_children and _states_a_fact(heading.label)):
+            result.drafts.append(Draft(title, "\n".join(body) or heading.title))
+    return result
+
+
+def _is_title_line(lines: list[str]) -> bool:
+    return len(lines) == 1 and len(lines[0]) <= _TITLE_LINE_CHARS and not _states_a_fact(lines[0])
+
+
+def _states_a_fact(text: str) -> bool:
+    return is_sentence(text) or any(map(str.isdigit, text))
+
+
+def _refuse_unrecognised_heading(body: list[str], title: str, exclusions: Exclusions) -> None:
+    """The name may match in another file of the run, which must not let this one through."""
+    for name in set(exclusions.names) - exclusions.matched_names:
+        key = name_key(name)
+        for text in body:
+            if len(text) <= len(name) + 20 and key in name_key(text) and not is_sentence(text):
+                raise FileError(
+                    f"“{text}” (in “{title}”) is not a recognised heading, so it cannot be excluded; "
+                    "make it a heading"
+                )
+
+
+def _titles(headings: list[Heading]) -> list[str]:
+    """Puts the parents that say what a section is about before its own title: `환불 > 기간`.
+
+    The document's title, its chapters and the name of its first set of articles add nothing to that.
+    """
+    outermost = min((heading.rank for heading in headings[1:]), default=0)
+    parents: list[Heading] = []
+    main_terms = None
+    titles = []
+    for index, heading in enumerate(headings):
+        while parents and _closes(heading, parents[-1]):
+            parents.pop()
+        shown = parents[-1:] if heading.kind in LEGAL else parents[-2:]
+        if heading.kind == "article" and main_terms is None:
+            main_terms = shown
+        titles.append(" > ".join(each.title for each in (*([] if shown == main_terms else shown), heading)))
+        is_document_title = index == 0 and heading.rank < outermost and not heading.number
+        if not is_document_title and heading.kind not in ("chapter", "clause"):
+            parents.append(heading)
+    return titles
+
+
+def _closes(heading: Heading, parent: Heading) -> bool:
+    """The words outrank the type: an article holds no article or annex, however it is set."""
+    by_words = heading.kind in LEGAL and (parent.kind == "article" or parent.kind == heading.kind)
+    return by_words or parent.rank >= heading.rank

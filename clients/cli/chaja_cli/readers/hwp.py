@@ -1,0 +1,113 @@
+"""An HWP 5 file's body. Memos and hidden comments stay behind.
+
+The records are walked here because general extractors move tables out of their sections and publish memos.
+"""
+
+import io
+import re
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import olefile
+
+from chaja_cli.errors import FileError
+from chaja_cli.readers.containers import UNPACKED_BYTES
+from chaja_cli.readers.content import Content, Line, levels_from_sizes, split_lines
+from chaja_cli.readers.hangul import Cell, Type, grid_lines, margin_marks
+
+_CHAR_SHAPE, _PARAGRAPH, _TEXT, _TEXT_SHAPES, _CONTROL, _LIST, _TABLE, _MEMOS = 21, 66, 67, 68, 71, 72, 77, 93
+_COMPRESSED, _PASSWORD, _DISTRIBUTION, _DRM = 1, 2, 4, 16
+# Most control characters are followed by six units of data and themselves again.
+_CONTROL_CHARACTER = re.compile("([\x01-\x09\x0b\x0c\x0e-\x17]).{3,6}?\\1|[\x18\x1e\x1f]", re.DOTALL)
+_SHOWN_AS = {"\t": " ", "\x18": "-", "\x1e": " ", "\x1f": " "}
+
+
+@dataclass(slots=True)
+class _Record:
+    tag: int
+    data: bytes
+    children: list["_Record"] = field(default_factory=list)
+
+
+def read(data: bytes) -> Content:
+    if data.startswith(b"HWP Document File V3"):
+        raise FileError("the file is in the HWP 3 format; save it again as HWP or HWPX")
+    with olefile.OleFileIO(io.BytesIO(data), raise_defects=olefile.DEFECT_INCORRECT) as file:
+        (flags,) = struct.unpack_from("<I", file.openstream("FileHeader").read(), 36)
+        if flags & (_PASSWORD | _DISTRIBUTION | _DRM):
+            raise FileError("the file is encrypted (a password or 배포용 문서); save an ordinary copy")
+
+        def records(stream: str) -> list[_Record]:
+            packed = file.openstream(stream).read()
+            return _tree(_inflate(packed) if flags & _COMPRESSED else packed)
+
+        shapes = [
+            each for top in records("DocInfo") for each in (top, *top.children) if each.tag == _CHAR_SHAPE
+        ]
+        types = [
+            Type(size, bool(bits & 2))
+            for size, bits in (struct.unpack_from("<iI", s.data, 42) for s in shapes)
+        ]
+        count = sum(path[0] == "BodyText" for path in file.listdir())
+        sections = [records(f"BodyText/Section{number}") for number in range(count)]
+    return Content(levels_from_sizes(line for section in sections for line in _lines(section, types)))
+
+
+def _inflate(packed: bytes) -> bytes:
+    inflater = zlib.decompressobj(-15)
+    data = inflater.decompress(packed, UNPACKED_BYTES)
+    if not inflater.eof:
+        raise ValueError(f"a section is cut short, or unpacks to more than {UNPACKED_BYTES >> 20} MiB")
+    return data
+
+
+def _tree(data: bytes) -> list[_Record]:
+    parents, offset = [_Record(0, b"")], 0
+    while offset < len(data):
+        (header,) = struct.unpack_from("<I", data, offset)
+        tag, level, size, offset = header & 0x3FF, header >> 10 & 0x3FF, header >> 20, offset + 4
+        if size == 0xFFF:
+            (size,), offset = struct.unpack_from("<I", data, offset), offset + 4
+        if tag == _MEMOS:  # They follow the body, and run to its end.
+            break
+        del parents[level + 1 :]
+        parents.append(_Record(tag, data[offset : offset + size]))
+        parents[-2].children.append(parents[-1])
+        offset += size
+    return parents[0].children
+
+
+def _lines(records: list[_Record], types: list[Type]) -> Iterator[Line]:
+    for record in records:
+        name = record.data[3::-1] if record.tag == _CONTROL else b""
+        if record.tag == _PARAGRAPH:
+            yield from _paragraph(record, types)
+        if name == b"tbl ":
+            yield from _table(record, types)
+        elif name in (b"head", b"foot"):
+            yield from margin_marks(_lines(record.children, types))
+        elif name != b"tcmt" and not name.startswith(b"%"):  # A hidden comment; a field, such as a memo.
+            yield from _lines(record.children, types)
+
+
+def _paragraph(record: _Record, types: list[Type]) -> list[Line]:
+    parts = {child.tag: child.data for child in record.children}
+    text = parts.get(_TEXT, b"").decode("utf-16-le", "replace")
+    text = _CONTROL_CHARACTER.sub(lambda found: _SHOWN_AS.get(found[0][0], ""), text)
+    shapes = [shape for _, shape in struct.iter_unpack("<II", parts.get(_TEXT_SHAPES, b""))]
+    used = [types[shape] for shape in shapes if shape < len(types)] or [Type()]
+    return split_lines(text, bold=all(each.bold for each in used), size=min(each.size for each in used))
+
+
+def _table(control: _Record, types: list[Type]) -> list[Line]:
+    start = next(index for index, record in enumerate(control.children) if record.tag == _TABLE)
+    cells: list[Cell] = []
+    for record in control.children[start + 1 :]:
+        if record.tag == _LIST:
+            column, row, _, height = struct.unpack_from("<4H", record.data, 8)
+            cells.append(Cell(row, column, height, []))
+        elif cells:
+            cells[-1].lines.extend(_lines([record], types))
+    return [*_lines(control.children[:start], types), *grid_lines(cells)]

@@ -1,0 +1,58 @@
+"""JSON and JSON Lines: a list of objects, read as a sheet."""
+
+import json
+import re
+from typing import Any
+
+from chaja_cli.errors import FileError
+from chaja_cli.readers.containers import decode
+from chaja_cli.readers.content import Content, Sheet
+
+_SPACE = re.compile(r"\s*")
+# Every row has a cell for every key.
+MAX_KEYS = 1_000
+
+
+def read(data: bytes) -> Content:
+    values = _values(decode(data))
+    lists = _record_lists(values[0], "") if len(values) == 1 else {}
+    return Content(sheets=[_sheet(name, records) for name, records in (lists or {"": values}).items()])
+
+
+def _values(text: str) -> list[Any]:
+    decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+    values, end = [], 0
+    while (space := _SPACE.match(text, end)) and space.end() < len(text):
+        try:
+            value, end = decoder.raw_decode(text, space.end())
+        except json.JSONDecodeError as error:
+            raise FileError(
+                f"line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}"
+            ) from error
+        values.append(value)
+    return values
+
+
+def _record_lists(value: Any, name: str) -> dict[str, list[Any]]:
+    """Finds the records in wrappers such as {"data": {"items": [...]}}."""
+    if isinstance(value, list):
+        return {name: value} if not name or any(isinstance(each, dict) for each in value) else {}
+    if not isinstance(value, dict):
+        return {}
+    return {found: rows for key, inner in value.items() for found, rows in _record_lists(inner, key).items()}
+
+
+def _sheet(name: str, records: list[Any]) -> Sheet:
+    flat = []
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, dict):
+            raise FileError(f"record {number} is not a JSON object")
+        metadata = record.pop("metadata") if isinstance(record.get("metadata"), dict) else {}
+        flat.append(
+            record | {key if key not in record else f"metadata.{key}": each for key, each in metadata.items()}
+        )
+    header = list({key: None for record in flat for key in record})
+    if len(header) > MAX_KEYS:
+        raise FileError(f"its records have more than {MAX_KEYS:,} different keys")
+    rows = [(number, [record.get(key) for key in header]) for number, record in enumerate(flat, 1)]
+    return Sheet(name, rows, header)
