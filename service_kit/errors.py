@@ -1,2 +1,4 @@
 class StartupError(Exception):
     """The service cannot start. The message names the cause and what to do."""
+
+    exit_status = 1

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def run(name: str, kind: type[Settings], serve: Callable[[Settings], Coroutine[Any, Any, None]]) -> None:
-    """Exits with 2 on bad settings and with 1 on any other failure to start."""
+    """Exits with 2 on bad settings and with a StartupError's own status."""
     try:
         settings = kind(_cli_parse_args=True, _cli_prog_name=f"python -m {name}")
     except (ValidationError, SettingsError) as error:
@@ -33,7 +33,7 @@ def run(name: str, kind: type[Settings], serve: Callable[[Settings], Coroutine[A
             runner.run(serve(settings))
     except StartupError as error:
         log.error("%s", error)
-        sys.exit(1)
+        sys.exit(error.exit_status)
     except KeyboardInterrupt:
         sys.exit(130)
 

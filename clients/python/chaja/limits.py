@@ -17,6 +17,8 @@ ID_CHARS = 512
 TITLE_CHARS = 1_000
 DOCUMENT_CHARS = 500_000
 METADATA_BYTES = 16 * 1024
+# Protobuf parsers stop at 100 nested messages, and each level takes three.
+METADATA_DEPTH = 16
 # Documents or ids in one message, and documents on one page.
 BATCH_DOCUMENTS = 1_000
 # A source is held in memory until its one commit.

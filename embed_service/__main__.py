@@ -1,0 +1,64 @@
+"""Starts the embedding service. The port opens once it can answer."""
+
+import asyncio
+import gc
+import logging
+import sys
+from contextlib import AsyncExitStack
+
+from embed_service.metrics_server import serving_metrics
+from embed_service.models.embedder import Embedder
+from embed_service.models.reranker import Reranker
+from embed_service.models.scheduler import Scheduler
+from embed_service.models.spec import embedder_spec
+from embed_service.rpc.server import check_port_is_free, listening
+from embed_service.rpc.service import Retrieval
+from embed_service.searcher import Searcher
+from embed_service.settings import Settings
+from embed_service.storage import chroma
+from embed_service.storage.catalog import Catalog
+from embed_service.storage.store import Store
+from embed_service.storage.tables import MIGRATIONS
+from embed_service.storage.vectors import VectorIndex
+from service_kit import process
+from service_kit.database import open_database
+
+log = logging.getLogger(__name__)
+
+
+async def serve(settings: Settings) -> None:
+    # The inference threads need the interpreter only briefly; by default they would wait 5 ms for it.
+    sys.setswitchinterval(0.0005)
+    async with AsyncExitStack() as stack:
+        catalog = Catalog(stack.enter_context(open_database(settings, "catalog", MIGRATIONS)))
+        check_port_is_free(settings.host, settings.grpc_port, "--grpc-port")
+        if settings.metrics_port:
+            check_port_is_free(settings.host, settings.metrics_port, "--metrics-port")
+            stack.enter_context(serving_metrics(settings.metrics_port, settings))
+
+        scheduler = stack.enter_context(Scheduler(settings))
+        embedder = Embedder.load(embedder_spec(settings), scheduler, settings)
+        reranker = Reranker(scheduler, settings)
+        if settings.preload_reranker:
+            await reranker.load()
+        searcher = await Searcher.create(embedder, reranker, settings.synonyms, settings.cache_dir)
+
+        url = settings.chroma_url
+        client = chroma.connect(url) if url else chroma.open_folder(settings.data_dir / "catalog" / "chroma")
+        vectors = VectorIndex(client, embedder.fingerprint)
+        stack.callback(vectors.close)
+        store = Store(catalog, vectors, embedder)
+        await store.load(owns_index=not url)
+        if catalog.is_shared:
+            stack.callback(asyncio.create_task(store.follow()).cancel)
+
+        # What is loaded stays for good; scanning it would only pause calls.
+        gc.freeze()
+        stop = process.stop_requested()
+        address = await stack.enter_async_context(listening(Retrieval(embedder, searcher, store), settings))
+        log.info("ready: gRPC on %s", address)
+        await stop.wait()
+
+
+if __name__ == "__main__":
+    process.run("embed_service", Settings, serve)

@@ -1,0 +1,40 @@
+"""The metrics over HTTP, behind the same key and TLS as gRPC."""
+
+import socket
+import ssl
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from http.server import ThreadingHTTPServer
+
+from prometheus_client import MetricsHandler
+
+from embed_service.settings import Settings
+from service_kit.access import Access, access_of
+
+
+@contextmanager
+def serving_metrics(port: int, settings: Settings) -> Iterator[None]:
+    class Handler(MetricsHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            if access_of(self.headers.get("Authorization", ""), settings) is Access.FULL:
+                super().do_GET()
+            else:
+                self.send_error(HTTPStatus.UNAUTHORIZED, "metrics need the backend key")
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+
+    with Server((settings.host.strip("[]"), port), Handler) as server:
+        if settings.tls_cert:
+            tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            tls.load_cert_chain(settings.tls_cert, settings.tls_key)
+            server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield
+        finally:
+            server.shutdown()

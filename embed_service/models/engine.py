@@ -1,0 +1,41 @@
+"""What the scheduler runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chaja import Role
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(slots=True)
+class Tokens:
+    """One text as a model reads it."""
+
+    ids: list[int]
+    types: list[int]
+    truncated: bool
+    text: str
+    role: Role
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+# Texts laid end to end, to be run together without seeing one another.
+Row = Sequence[Tokens]
+# Short texts share rows of this length. Attention's cost grows with a row's length, used or not.
+SHARED_ROW = 64
+
+
+class Engine(Protocol):
+    name: str
+    precision: str
+    dimensions: int
+
+    def run(self, rows: Sequence[Row], wide: bool) -> Floats:
+        """One result for each text, in order. A wide run uses every core; any other uses one."""

@@ -1,0 +1,70 @@
+"""The folder of compiled models."""
+
+import logging
+import pickle
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import openvino as ov
+from filelock import FileLock
+
+from embed_service.models import samples
+from embed_service.models.fast.runtime import core
+from embed_service.models.files import digest
+from embed_service.models.spec import ModelSpec
+from embed_service.settings import Settings
+from service_kit.errors import StartupError
+
+log = logging.getLogger(__name__)
+
+# A change to any of these compiles again.
+_RECIPE = [
+    *(Path(__file__).with_name(f"{name}.py") for name in ("compile", "graph", "quantize", "weights")),
+    samples.FILE,
+]
+
+
+def compiled_folder(spec: ModelSpec, lengths: Sequence[int], settings: Settings) -> Path:
+    """Compiles the model if this CPU and this OpenVINO have not done so before."""
+    key = digest(
+        spec.fingerprint,
+        settings.precision,
+        lengths,
+        ov.get_version(),
+        core().get_property("CPU", "FULL_DEVICE_NAME"),
+        np.show_config(mode="dicts")["SIMD Extensions"],
+        [path.read_text("utf-8") for path in _RECIPE],
+    )
+    folder = settings.cache_dir / "compiled" / key
+    if not folder.exists():
+        # Replicas that start together share one compilation.
+        with FileLock(folder.with_suffix(".lock")):
+            if not folder.exists():
+                _compile(spec, lengths, settings, folder)
+    return folder
+
+
+def _compile(spec: ModelSpec, lengths: Sequence[int], settings: Settings, folder: Path) -> None:
+    log.info("compiling %s for this CPU; this happens once and takes under a minute", spec.name)
+    draft = folder.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    command = [sys.executable, "-P", "-m", "embed_service.models.fast.compile"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdin
+        assert child.stdout
+        with child.stdin:
+            pickle.dump((spec, settings.precision, lengths, settings.threads, draft), child.stdin)
+        for line in child.stdout:
+            log.info("compiling: %s", line.decode().strip())
+    if child.returncode:
+        shutil.rmtree(draft)
+        raise StartupError(
+            f"compiling {spec.name} into {settings.cache_dir} failed with status {child.returncode}; "
+            "it needs about 2 GB of memory and 500 MB of disk"
+        )
+    draft.rename(folder)

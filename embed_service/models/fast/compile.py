@@ -1,0 +1,115 @@
+"""Turns a model's weights into compiled graphs, at the first precision that matches fp32.
+
+It runs as a child process, so that the service never holds the memory that this takes.
+"""
+
+import json
+import pickle
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import openvino as ov
+
+from embed_service.models import samples
+from embed_service.models.engine import Floats, Tokens
+from embed_service.models.fast import graph, quantize
+from embed_service.models.fast.graph import Linear
+from embed_service.models.fast.rows import lay_out
+from embed_service.models.fast.runtime import Ends, Runner, core, options
+from embed_service.models.fast.weights import Weights, load_weights
+from embed_service.models.spec import ModelSpec
+from embed_service.models.tokenizer import Tokenizer
+from embed_service.settings import Precision
+
+# For a cross-encoder, whose logits span about 20.
+_MEAN_LOGIT_ERROR = 0.15
+_MAX_LOGIT_ERROR = 0.6
+
+
+def compile_model(
+    spec: ModelSpec, start: Precision, lengths: Sequence[int], threads: int, folder: Path
+) -> Iterator[str]:
+    """Fills the folder, and yields a line of progress before each step."""
+    yield "reading the weights"
+    weights, tokenizer = load_weights(spec), Tokenizer(spec)
+    # Half precision halves the pages that a large vocabulary keeps in memory.
+    tables = weights.tables | {"words": weights.tables["words"].astype(np.float16)}
+    checks = samples.check_tokens(spec, tokenizer)
+
+    def compiled(linears: Sequence[Linear], length: int | None = None) -> ov.CompiledModel:
+        return core().compile_model(graph.build(weights, linears, length), "CPU", options(threads))
+
+    def results(model: ov.CompiledModel, ends: Ends, rows: Sequence[Sequence[Tokens]]) -> Floats:
+        runner = Runner(model, ends)
+        return np.concatenate([runner.run([row]) for row in rows])
+
+    exact = [Linear(*linear) for linear in weights.linears]
+    reference = results(compiled(exact), Ends(weights.tables, spec.pooling, weights.head), _rows(checks))
+    precisions = get_args(Precision)
+    for precision in precisions[precisions.index(start) :]:
+        yield f"building {precision}"
+        if precision == "int8":
+            seen = _calibrate(weights, samples.calibration_tokens(spec, tokenizer), threads)
+            linears = [quantize.int8(layer, seen[i], i % 4 == 3) for i, layer in enumerate(weights.linears)]
+        else:
+            linears = exact if precision == "fp32" else list(map(quantize.int8_weights, weights.linears))
+        model, ends = compiled(linears), Ends(tables, spec.pooling, weights.head)
+        passes, figures = _judge(spec, results(model, ends, [[each] for each in checks]), reference)
+        yield f"{precision} against fp32: {figures}: {'good' if passes else 'not close enough'}"
+        if passes:
+            break
+    else:
+        raise ValueError("no precision gives usable vectors")
+
+    yield "saving"
+    (folder / "any.blob").write_bytes(model.export_model().getvalue())
+    # Each fixed length holds its own copy of the weights, which is small enough only in int8.
+    lengths = lengths if precision == "int8" else []
+    for length in lengths:
+        (folder / f"{length}.blob").write_bytes(compiled(linears, length).export_model().getvalue())
+    for name, table in tables.items():
+        np.save(folder / f"{name}.npy", table)
+    np.savez(folder / "head.npz", *(values for step in weights.head for values in step))
+    (folder / "manifest.json").write_text(json.dumps({"precision": precision, "lengths": lengths}))
+
+
+def _calibrate(weights: Weights, texts: Sequence[Tokens], threads: int) -> list[quantize.ChannelStatistics]:
+    probe = core().compile_model(graph.build_probe(weights), "CPU", options(threads))
+    lows, highs, sums = [], [], []
+    for row in _rows(texts):
+        outputs = probe(lay_out([row], sum(map(len, row)), weights.tables).inputs, share_outputs=True)
+        layers = [outputs[index][0, :, 0, :] for index in range(len(weights.linears))]
+        lows.append([layer.min(axis=1) for layer in layers])
+        highs.append([layer.max(axis=1) for layer in layers])
+        sums.append([layer.sum(axis=1) for layer in layers])
+    tokens = sum(map(len, texts))
+    return [
+        quantize.ChannelStatistics(np.min(low, axis=0), np.max(high, axis=0), np.sum(total, axis=0) / tokens)
+        for low, high, total in zip(*(zip(*each, strict=True) for each in (lows, highs, sums)), strict=True)
+    ]
+
+
+def _rows(texts: Sequence[Tokens], length: int = 128) -> list[list[Tokens]]:
+    rows: list[list[Tokens]] = []
+    for text in texts:
+        if not rows or sum(map(len, rows[-1])) + len(text) > length:
+            rows.append([])
+        rows[-1].append(text)
+    return rows
+
+
+def _judge(spec: ModelSpec, results: Floats, reference: Floats) -> tuple[bool, str]:
+    if spec.pooling != "score":
+        agreement = samples.Agreement.between(results, reference)
+        return agreement.passes, str(agreement)
+    errors = np.abs(results - reference)
+    passes = errors.mean() <= _MEAN_LOGIT_ERROR and errors.max() <= _MAX_LOGIT_ERROR
+    return bool(passes), f"mean score error {errors.mean():.3f}, largest {errors.max():.3f}"
+
+
+if __name__ == "__main__":
+    for line in compile_model(*pickle.load(sys.stdin.buffer)):
+        print(line, flush=True)

@@ -1,0 +1,66 @@
+"""OpenVINO's settings, and running one compiled graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import openvino as ov
+
+from embed_service.models.engine import Floats, Row
+from embed_service.models.fast.rows import Tables, lay_out, pool
+from embed_service.models.fast.weights import Affine
+
+
+@cache
+def core() -> ov.Core:
+    return ov.Core()
+
+
+def options(threads: int, streams: int = 1) -> dict[str, Any]:
+    return {
+        "INFERENCE_NUM_THREADS": threads,
+        "NUM_STREAMS": streams,
+        # Some CPUs default to 16-bit floats, which nothing here has checked.
+        "INFERENCE_PRECISION_HINT": "f32",
+        "ENABLE_HYPER_THREADING": True,
+        # Pinned threads would pile up on the same cores, beside other graphs' and other replicas'.
+        "ENABLE_CPU_PINNING": False,
+    }
+
+
+@dataclass(frozen=True)
+class Ends:
+    """What comes before and after the graph."""
+
+    tables: Tables
+    pooling: str
+    head: Sequence[Affine]
+
+
+class Runner:
+    """Threads can share it."""
+
+    def __init__(
+        self, compiled: ov.CompiledModel, ends: Ends, length: int | None = None, blob: object = None
+    ) -> None:
+        # An imported graph points into its blob.
+        self._blob = blob
+        self._compiled = compiled
+        self._ends = ends
+        self._length = length
+        self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
+
+    def run(self, rows: Sequence[Row]) -> Floats:
+        layout = lay_out(rows, self._length or max(sum(map(len, row)) for row in rows), self._ends.tables)
+        try:
+            request = self._idle.get_nowait()
+        except Empty:
+            request = self._compiled.create_infer_request()
+        for index, values in enumerate(layout.inputs):
+            request.set_input_tensor(index, ov.Tensor(values, shared_memory=True))
+        request.infer(share_outputs=True)
+        results = pool(request.get_output_tensor().data, layout, self._ends.pooling, self._ends.head)
+        self._idle.put(request)
+        return results

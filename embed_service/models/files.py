@@ -1,0 +1,85 @@
+"""Finding a model's files, on disk or on the Hugging Face hub."""
+
+import hashlib
+import json
+import logging
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from service_kit.errors import StartupError
+
+log = logging.getLogger(__name__)
+
+_WANTED = ["*.json", "README.md", "*model.safetensors", "*.txt", "*.model"]
+_OTHER_FORMATS = ["onnx/*", "openvino/*"]
+
+
+class ModelUnavailable(StartupError):
+    # `chaja demo` tells this failure from the others.
+    exit_status = 3
+
+
+def locate(name: str, cache_dir: Path) -> Path:
+    """A model downloaded once is never asked for again, so it starts offline and never changes unasked."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return folder.resolve()
+    if name.startswith(("/", ".", "~")):
+        raise ModelUnavailable(f"the model folder {name} does not exist")
+    # Written after the download, so that half of one is never taken for a model.
+    pin = cache_dir / "downloads" / digest(name)
+    if pin.exists() and (Path(pin.read_text()) / "config.json").exists():
+        return Path(pin.read_text())
+    folder = _download(name)
+    write_atomically(pin, str(folder))
+    return folder
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    log.info("fetching %s from Hugging Face", name)
+    try:
+        folder = Path(snapshot_download(name, allow_patterns=_WANTED, ignore_patterns=_OTHER_FORMATS))
+        if not any(folder.rglob("*.safetensors")):
+            snapshot_download(name, allow_patterns=["*.safetensors", "*.bin"], ignore_patterns=_OTHER_FORMATS)
+    except Exception as error:
+        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        raise ModelUnavailable(
+            f"cannot get the model {name} ({cause}). Check the name and the connection to huggingface.co, "
+            f"or run `hf download {name} --local-dir FOLDER` on another machine and pass --model FOLDER"
+        ) from error
+    return folder
+
+
+def read_json(path: Path) -> Any:
+    """A file that a model doesn't have reads as empty."""
+    try:
+        return json.loads(path.read_bytes()) if path.exists() else {}
+    except (OSError, ValueError) as error:
+        raise StartupError(f"cannot read {path}: {error}") from error
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def file_digest(path: Path, cache_dir: Path) -> str:
+    """Remembered by the file's identity, since hashing the weights would double a restart's time."""
+    stat = path.stat()
+    memo = cache_dir / "digests" / digest(str(path.resolve()), stat.st_size, stat.st_ctime_ns)
+    if not memo.exists():
+        with path.open("rb") as file:
+            write_atomically(memo, hashlib.file_digest(file, "sha256").hexdigest())
+    return memo.read_text()
+
+
+def write_atomically(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+            file.write(text)
+        Path(file.name).replace(path)
+    except OSError as error:
+        raise StartupError(f"cannot write to {path.parent}: {error.strerror}; set CHAJA_CACHE_DIR") from error

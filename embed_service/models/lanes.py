@@ -1,0 +1,94 @@
+"""Waiting work, and cutting it into batches."""
+
+import asyncio
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from embed_service.models.engine import SHARED_ROW, Engine, Floats, Tokens
+
+# How many callers are searched for a text that fills the rest of a row.
+_LOOK_AHEAD = 16
+
+
+class Job:
+    """One caller's texts."""
+
+    def __init__(self, engine: Engine, texts: Sequence[Tokens]) -> None:
+        self.engine = engine
+        self.texts = texts
+        self.future: asyncio.Future[list[Floats]] = asyncio.get_running_loop().create_future()
+        self.results: dict[int, Floats] = {}
+        # Each waiting text's length and index, shortest first.
+        self.waiting = sorted((len(text), index) for index, text in enumerate(texts))
+
+
+@dataclass
+class Batch:
+    engine: Engine
+    rows: list[list[Tokens]]
+    # The job and index of each text, in the rows' order.
+    owners: list[tuple[Job, int]]
+    tokens: int = 0
+
+
+class Lane:
+    """Callers take turns, so a small job never waits for a large one to end."""
+
+    def __init__(self, name: str, limit: int) -> None:
+        self.name = name
+        self.limit = limit
+        self.tokens = 0
+        self._jobs: deque[Job] = deque()
+
+    def add(self, job: Job) -> None:
+        self._jobs.append(job)
+        self.tokens += sum(length for length, _ in job.waiting)
+
+    def drop(self, job: Job) -> None:
+        if job.waiting:
+            self._jobs.remove(job)
+            self.tokens -= sum(length for length, _ in job.waiting)
+            job.waiting = []
+
+    def is_one_text(self) -> bool:
+        return len(self._jobs) == 1 and len(self._jobs[0].waiting) == 1
+
+    def take(self, budget: int) -> Batch:
+        """At least one row, then more while they fit the budget and are nearly as full as the first."""
+        first = self._jobs[0]
+        length = max(SHARED_ROW, first.waiting[-1][0])
+        batch = Batch(first.engine, [], [])
+        self._add_row(batch, length, 1)
+        while (len(batch.rows) + 1) * length <= budget:
+            shortest = 1 if length == SHARED_ROW else length * 7 // 8
+            if not self._add_row(batch, length, shortest):
+                break
+        if first.waiting:
+            self._jobs.rotate(-1)
+        return batch
+
+    def _add_row(self, batch: Batch, room: int, shortest: int) -> bool:
+        row: list[Tokens] = []
+        while owner := self._take_longest(batch.engine, 1 if row else shortest, room):
+            job, index = owner
+            row.append(job.texts[index])
+            batch.owners.append(owner)
+            batch.tokens += len(row[-1])
+            room -= len(row[-1])
+        if row:
+            batch.rows.append(row)
+        return bool(row)
+
+    def _take_longest(self, engine: Engine, shortest: int, longest: int) -> tuple[Job, int] | None:
+        for job in islice(self._jobs, _LOOK_AHEAD):
+            place = bisect_right(job.waiting, (longest + 1, -1)) - 1
+            if job.engine is engine and place >= 0 and job.waiting[place][0] >= shortest:
+                length, index = job.waiting.pop(place)
+                self.tokens -= length
+                if not job.waiting:
+                    self._jobs.remove(job)
+                return job, index
+        return None

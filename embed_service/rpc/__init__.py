@@ -1,0 +1,1 @@
+"""The gRPC layer: checks, wire conversion and the server."""

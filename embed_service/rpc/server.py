@@ -1,0 +1,86 @@
+"""The gRPC server, with standard health and reflection."""
+
+import errno
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
+
+from chaja import limits
+from chaja.v1 import retrieval_pb2 as pb
+from embed_service.rpc import calls
+from embed_service.rpc.service import Retrieval
+from embed_service.settings import Settings
+from service_kit.errors import StartupError
+
+_SERVICE = pb.DESCRIPTOR.services_by_name["Retrieval"]
+_OPTIONS = [
+    ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
+    # Or a second server would share the port and take half the calls.
+    ("grpc.so_reuseport", 0),
+]
+# A backstop far above what the queues admit, so that health checks get through under load.
+MAX_CALLS = 4_000
+
+
+def check_port_is_free(host: str, port: int, option: str) -> None:
+    """Before the model loads, which can take a while."""
+    host = host.strip("[]")
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = "the port is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise StartupError(f"cannot listen on {host}:{port}: {cause}; choose another with {option}") from None
+
+
+@asynccontextmanager
+async def listening(retrieval: Retrieval, settings: Settings) -> AsyncIterator[str]:
+    """Yields the address. Leaving the block lets running calls finish."""
+    server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=MAX_CALLS)
+    handlers = {
+        method.name: calls.handler(method, getattr(retrieval, method.name), settings)
+        for method in _SERVICE.methods
+    }
+    server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)])
+    status = health.aio.HealthServicer()
+    await status.set(_SERVICE.full_name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(status, server)
+    reflection_pb2_grpc.add_ServerReflectionServicer_to_server(_Reflection(settings), server)
+
+    address = _bind(server, settings)
+    await server.start()
+    try:
+        yield address
+    finally:
+        await status.enter_graceful_shutdown()
+        await server.stop(settings.drain_seconds)
+
+
+def _bind(server: grpc.aio.Server, settings: Settings) -> str:
+    host = settings.host.strip("[]")
+    address = f"[{host}]:{settings.grpc_port}" if ":" in host else f"{host}:{settings.grpc_port}"
+    try:
+        if settings.tls_cert and settings.tls_key:
+            pair = (settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())
+            server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
+        else:
+            server.add_insecure_port(address)
+    except (RuntimeError, OSError):
+        cause = "the port is in use" + (", or the TLS certificate or key is bad" if settings.tls_cert else "")
+        raise StartupError(f"cannot listen on {address}: {cause}") from None
+    return address
+
+
+class _Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
+    def __init__(self, settings: Settings) -> None:
+        super().__init__([_SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME])
+        self._settings = settings
+
+    async def ServerReflectionInfo(self, requests: Any, context: calls.Context) -> AsyncIterator[Any]:
+        await calls.require_any_key(context, self._settings)
+        async for response in super().ServerReflectionInfo(requests, context):
+            yield response

@@ -1,0 +1,66 @@
+"""One collection as this process holds it in memory."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from embed_service.keys import text_key
+from embed_service.retrieval.snapshot import Snapshot
+from embed_service.storage.catalog import Delta, Head
+from embed_service.storage.indexing import Indexed
+from embed_service.storage.tables import Record
+
+# Applied a part at a time, which keeps the analysis of a large load small.
+_ENTRIES_A_STEP = 4_000
+
+
+class View(NamedTuple):
+    """What a reader takes: it never changes."""
+
+    head: Head
+    snapshot: Snapshot
+
+
+class _Member(NamedTuple):
+    id: str
+    digest: bytes
+    passage_keys: tuple[bytes, ...]
+
+
+class Mirror:
+    def __init__(self, head: Head, dimensions: int) -> None:
+        self.view = View(head, Snapshot.empty(dimensions))
+        # How many passages use each vector; documents can share one.
+        self.uses: Counter[bytes] = Counter()
+        self._members: dict[bytes, _Member] = {}
+
+    def holds(self, record: Record) -> bool:
+        member = self._members.get(text_key(record.id))
+        return member is not None and member.digest == record.digest
+
+    def apply(self, delta: Delta, indexed: Mapping[bytes, Indexed]) -> list[bytes]:
+        """Blocks. Returns the keys of vectors that nothing uses any more."""
+        members = {
+            text_key(record.id): _Member(record.id, record.digest, indexed[record.digest].passage_keys)
+            for record in delta.records
+        }
+        gone = {key: self._members[key] for key in (*delta.deleted, *members) if key in self._members}
+        entries = [indexed[record.digest].entry for record in delta.records]
+
+        snapshot = self.view.snapshot
+        if deleted_ids := [member.id for key, member in gone.items() if key not in members]:
+            snapshot = snapshot.apply([], deleted_ids)
+        for start in range(0, len(entries), _ENTRIES_A_STEP):
+            snapshot = snapshot.apply(entries[start : start + _ENTRIES_A_STEP], [])
+        self.view = View(delta.head, snapshot)
+
+        for key in gone:
+            del self._members[key]
+        self._members |= members
+        released = [key for member in gone.values() for key in member.passage_keys]
+        self.uses.update(key for member in members.values() for key in member.passage_keys)
+        self.uses.subtract(released)
+        unused = [key for key in set(released) if not self.uses[key]]
+        for key in unused:
+            del self.uses[key]
+        return unused

@@ -1,0 +1,134 @@
+"""Keeps the catalog, the vector index and the mirrors in step.
+
+Vectors are stored first, then the catalog commits, then the mirror catches up. Catching up is the only way
+that a mirror changes, so a write, a start, another replica's write and a lost vector are all one case.
+"""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from weakref import WeakValueDictionary
+
+from embed_service.models.embedder import Embedder
+from embed_service.storage.catalog import Catalog, Counts, Write, no_collection
+from embed_service.storage.indexing import Indexed, index
+from embed_service.storage.mirror import Mirror, View
+from embed_service.storage.tables import Record
+from embed_service.storage.vectors import VectorIndex
+
+log = logging.getLogger(__name__)
+
+_FOLLOW_SECONDS = 0.2
+
+
+class Store:
+    def __init__(self, catalog: Catalog, vectors: VectorIndex, embedder: Embedder) -> None:
+        self.catalog = catalog
+        self._vectors = vectors
+        self._embedder = embedder
+        self._mirrors: dict[str, Mirror] = {}
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        # Collections whose mirror failed to catch up with a commit.
+        self._behind: set[str] = set()
+
+    async def load(self, owns_index: bool) -> None:
+        for name in await asyncio.to_thread(self.catalog.heads):
+            await self._refresh(name)
+            if mirror := self._mirrors.get(name):
+                log.info("collection %s: %d documents", name, len(mirror.view.snapshot))
+                await self._vectors.keep_only(name, mirror.uses)
+        # On a shared server, other replicas may still run another model.
+        if owns_index:
+            await self._vectors.drop_others(self._mirrors)
+
+    async def follow(self) -> None:
+        """Runs until cancelled, taking in other replicas' writes."""
+        was_reachable = True
+        async with asyncio.TaskGroup() as refreshes:
+            while True:
+                await asyncio.sleep(_FOLLOW_SECONDS)
+                try:
+                    heads = await asyncio.to_thread(self.catalog.heads)
+                except Exception:
+                    if was_reachable:
+                        log.exception("the catalog is unreachable; searches go on with what is in memory")
+                    was_reachable = False
+                    continue
+                was_reachable = True
+                held = {name: view.head for name, view in self.views().items()}
+                for name in heads.keys() | held.keys():
+                    if heads.get(name) != held.get(name) and not self._lock(name).locked():
+                        refreshes.create_task(self._refresh_or_log(name))
+
+    def views(self) -> dict[str, View]:
+        return {name: mirror.view for name, mirror in self._mirrors.items()}
+
+    async def view(self, name: str) -> View:
+        # Another replica may have made the collection a moment ago.
+        if name in self._behind or (self.catalog.is_shared and name not in self._mirrors):
+            await asyncio.shield(self._refresh(name))
+        if name not in self._mirrors:
+            raise no_collection(name)
+        return self._mirrors[name].view
+
+    async def prepare(self, name: str, records: Sequence[Record]) -> dict[bytes, Indexed]:
+        """The slow part of a write. It changes nothing that a reader sees."""
+        mirror = self._mirrors.get(name)
+        new = [record for record in records if not (mirror and mirror.holds(record))]
+        return await index(name, new, self._embedder, self._vectors)
+
+    async def commit(self, write: Write, prepared: Mapping[bytes, Indexed]) -> tuple[Counts, View]:
+        async def commit() -> tuple[Counts, View]:
+            async with self._lock(write.collection):
+                counts = await asyncio.to_thread(self.catalog.commit, write)
+                unused = await self._catch_up(write.collection, prepared)
+                await self._vectors.delete(write.collection, unused)
+            return counts, await self.view(write.collection)
+
+        # A caller that leaves must not part the mirror from the catalog.
+        return await asyncio.shield(commit())
+
+    async def drop(self, name: str) -> None:
+        async def drop() -> None:
+            async with self._lock(name):
+                await asyncio.to_thread(self.catalog.drop, name)
+                self._mirrors.pop(name, None)
+                await self._vectors.drop(name)
+
+        await asyncio.shield(drop())
+
+    def _lock(self, name: str) -> asyncio.Lock:
+        return self._locks.setdefault(name, asyncio.Lock())
+
+    async def _refresh(self, name: str) -> None:
+        async with self._lock(name):
+            await self._catch_up(name, {})
+
+    async def _refresh_or_log(self, name: str) -> None:
+        try:
+            await self._refresh(name)
+        except Exception:
+            log.exception("cannot read the changes to %s", name)
+
+    async def _catch_up(self, name: str, prepared: Mapping[bytes, Indexed]) -> list[bytes]:
+        mirror = self._mirrors.get(name)
+        try:
+            known = mirror.view.head if mirror else None
+            delta = await asyncio.to_thread(self.catalog.changes_since, name, known)
+            unused = []
+            if delta is None:
+                self._mirrors.pop(name, None)
+            else:
+                rest = [record for record in delta.records if record.digest not in prepared]
+                indexed = {**prepared, **await index(name, rest, self._embedder, self._vectors)}
+                if mirror is None or delta.is_whole:
+                    mirror = Mirror(delta.head, self._embedder.dimensions)
+                unused = await asyncio.to_thread(mirror.apply, delta, indexed)
+                self._mirrors[name] = mirror
+        except Exception:
+            # Replicas try again by following; a lone service does so on the next read.
+            if not self.catalog.is_shared:
+                self._behind.add(name)
+            raise
+        self._behind.discard(name)
+        return unused
