@@ -90,6 +90,7 @@ class Validator(Table):
     risky_terms: list[Text] = []
     advice_phrases: list[Text] = []
     warning_phrases: list[Text] = []
+    sensitive_phrases: list[Text] = []
     timeout_seconds: float = Field(8, gt=0)
 
 

@@ -14,7 +14,7 @@ from orchestrator.triggers import Trigger
 AGENT = "safety"
 
 # What is added to the guidance may delay it only this long, for a client that does not stream.
-_FIRST_SECONDS = 1.5
+_FIRST_SECONDS = 1.0
 _FOLLOW_UP_SECONDS = 12.0
 # A stored conversation that resumes after this long is no longer about the same emergency.
 _HOLD_SECONDS = 12 * 3600

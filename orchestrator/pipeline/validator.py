@@ -29,7 +29,7 @@ class _Verdict(BaseModel):
 async def reviewed(
     turn: Turn, write: Callable[[Rejection | None], Awaitable[Reply]], *, needs_review: bool
 ) -> Reply:
-    """If the small model fails, a reply that `needs_review` raises ClaudeFailure, and any other passes."""
+    """If the small model fails, small talk passes on the rules alone; other replies raise ClaudeFailure."""
     checks, rejected = turn.config.validator, None
     for _ in range(2):
         reply = await write(rejected)
@@ -44,7 +44,7 @@ async def reviewed(
             try:
                 by, why = "model", await _objection(turn, reply, checks)
             except ClaudeFailure:
-                if needs_review:
+                if needs_review or mentions(reply.answer, checks.sensitive_phrases):
                     raise
         if not why:
             return reply
