@@ -27,9 +27,13 @@ class Passage(NamedTuple):
     end: int
 
 
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
 def readable(text: str) -> str:
     """Composes Hangul and narrows full-width letters, which not every tokenizer does. As long as the NFC."""
-    return FULL_WIDTH.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), unicodedata.normalize("NFC", text))
+    return FULL_WIDTH.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), composed(text))
 
 
 def titled(title: str, text: str) -> str:

@@ -1,40 +1,95 @@
 """Search, Rank and WarmItems: checks and wire conversion."""
 
-from chaja import limits
-from chaja.structs import to_struct
+import math
+from collections.abc import Iterable, Sequence
+
+from chaja import InvalidRequest, limits
+from chaja.structs import from_struct
 from chaja.v1 import retrieval_pb2 as pb
-from embed_service.retrieval.passages import titled
+from embed_service.item_cache import Content
+from embed_service.retrieval import filters
+from embed_service.retrieval.ranking import Ranking
 from embed_service.retrieval.snapshot import Snapshot
-from embed_service.rpc.checks import check_text
-from embed_service.searcher import Searcher
+from embed_service.rpc.checks import check_count, check_ids, check_text
+from embed_service.searcher import Mode, Question, Searcher
+
+DEFAULT_TOP_K = 10
+# Reading a filter takes time, so a huge one is refused unread.
+FILTER_BYTES = 512 * 1024
+
+_MODES: dict[int, Mode] = {
+    pb.SEARCH_MODE_UNSPECIFIED: "hybrid",
+    pb.SEARCH_MODE_HYBRID: "hybrid",
+    pb.SEARCH_MODE_VECTOR: "vector",
+    pb.SEARCH_MODE_KEYWORD: "keyword",
+}
 
 
 async def search(searcher: Searcher, snapshot: Snapshot, request: pb.SearchRequest) -> pb.SearchResponse:
-    check_text("query", request.query, limits.QUERY_CHARS)
-    [query] = await searcher.embedder.embed([request.query], "query")
-    hits = [
-        pb.Hit(
-            id=entry.id,
-            title=entry.title,
-            text=entry.text,
-            source=entry.source,
-            metadata=to_struct(entry.metadata, "metadata"),
-            score=float((entry.vectors @ query).max()),
+    if request.top_k > limits.TOP_K:
+        raise InvalidRequest(f"top_k is {request.top_k:,}; the limit is {limits.TOP_K:,}")
+    question = _question(request, request.top_k or DEFAULT_TOP_K)
+    (ranking, excerpts), corrected = await searcher.search(snapshot, question, _filter(request))
+
+    response = pb.SearchResponse(corrected_query=corrected)
+    for row, score, text in zip(ranking.rows.tolist(), ranking.scores.tolist(), excerpts, strict=True):
+        record = snapshot.record(row)
+        hit = response.hits.add(
+            id=record.id, title=record.title, text=text, score=score, source=record.source
         )
-        for entry in snapshot.entries.values()
-    ]
-    return pb.SearchResponse(hits=sorted(hits, key=lambda hit: -hit.score)[: request.top_k or 10])
+        if record.metadata:
+            hit.metadata.update(record.metadata)
+    _add_signals(response.hits, ranking)
+    return response
 
 
 async def rank(searcher: Searcher, request: pb.RankRequest) -> pb.RankResponse:
-    check_text("query", request.query, limits.QUERY_CHARS)
-    [query] = await searcher.embedder.embed([request.query], "query")
-    vectors = await searcher.embedder.embed([titled(i.title, i.text) for i in request.items], "passage")
-    items = [
-        pb.RankedItem(id=i.id, score=float(v @ query)) for i, v in zip(request.items, vectors, strict=True)
-    ]
-    return pb.RankResponse(items=sorted(items, key=lambda item: -item.score)[: request.top_k or None])
+    question = _question(request, request.top_k or len(request.items))
+    check_count("items", len(request.items), limits.RANK_ITEMS)
+    items = list(request.items)
+    ids = [item.id for item in items]
+    check_ids("items", ids)
+    ranking, corrected = await searcher.rank(_contents(items), question)
+
+    response = pb.RankResponse(corrected_query=corrected)
+    add = response.items.add
+    scored = zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True)
+    _add_signals([add(id=ids[row], score=score) for row, score in scored], ranking)
+    return response
 
 
 async def warm_items(searcher: Searcher, request: pb.WarmItemsRequest) -> None:
-    await searcher.embedder.embed([titled(item.title, item.text) for item in request.items], "passage")
+    check_count("items", len(request.items), limits.RANK_ITEMS)
+    await searcher.items.get(_contents(request.items))
+
+
+def _question(request: pb.SearchRequest | pb.RankRequest, top_k: int) -> Question:
+    check_text("query", request.query, limits.QUERY_CHARS)
+    if request.mode not in _MODES:
+        raise InvalidRequest(f"mode {request.mode} is unknown")
+    return Question(request.query, top_k, _MODES[request.mode], request.rerank, request.dynamic_top_k)
+
+
+def _filter(request: pb.SearchRequest) -> filters.Filter | None:
+    if not request.where.fields:
+        return None
+    if (size := request.where.ByteSize()) > FILTER_BYTES:
+        raise InvalidRequest(f"where has {size:,} bytes; the limit is {FILTER_BYTES:,}")
+    return filters.parse(from_struct(request.where))
+
+
+def _contents(items: Iterable[pb.Item]) -> list[Content]:
+    contents = [(item.title, item.text) for item in items]
+    for index, (title, text) in enumerate(contents):
+        if len(title) + len(text) > limits.TEXT_CHARS or not (title.strip() or text.strip()):
+            check_text(f"items[{index}]", title + text, limits.TEXT_CHARS)
+    return contents
+
+
+def _add_signals(results: Sequence[pb.Hit] | Sequence[pb.RankedItem], ranking: Ranking) -> None:
+    signals = [result.signals for result in results]
+    for name in ("vector", "keyword", "coverage", "rerank"):
+        if (values := getattr(ranking, name)) is not None:
+            for each, value in zip(signals, values.tolist(), strict=True):
+                if not math.isnan(value):
+                    setattr(each, name, value)

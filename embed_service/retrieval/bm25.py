@@ -1,0 +1,92 @@
+"""Keyword scores for every row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from embed_service.retrieval.documents import Floats
+from embed_service.retrieval.index import KeywordIndex, common_rows, sorted_terms
+from embed_service.retrieval.mentions import Place
+from embed_service.retrieval.postings import Ints, Postings
+from embed_service.retrieval.query import Query
+from embed_service.retrieval.words import terms
+
+# The customary BM25 constants.
+K1 = 1.2
+B = 0.75
+# What is left of a score, by where the document has the thing that the query names.
+PLACE_FACTORS = np.array([0.25, 0.35, 0.7, 0.8, 1.0], np.float32)
+OTHER_MODEL_FACTOR = 0.6
+
+
+@dataclass(frozen=True)
+class KeywordScores:
+    bm25: Floats
+    # The idf-weighted share of the query's content terms that each row has.
+    coverage: Floats
+    # From 0 to 1: how surely each row is the thing that the query names. None if it names none.
+    fit: Floats | None
+
+
+def score(query: Query, index: KeywordIndex) -> KeywordScores:
+    rows = len(index.lengths)
+    wanted = sorted_terms(terms(query.words))
+    found = _with_aliases(index.find(wanted), wanted, query, index)
+
+    frequencies = np.bincount(found.terms, minlength=len(wanted))
+    idf = np.log1p((index.size - frequencies + 0.5) / (frequencies + 0.5)).astype(np.float32)
+    counts = found.counts.astype(np.float32)
+    saturated = counts * (K1 + 1) / (counts + K1 * (1 - B) + K1 * B * index.relative_lengths[found.rows])
+    bm25 = np.bincount(found.rows, idf[found.terms] * saturated, rows).astype(np.float32)
+
+    content = idf * _marked(wanted, [term for word in query.words for term in word.content])
+    shares = content / (content.sum() or 1)
+    coverage = np.minimum(np.bincount(found.rows, shares[found.terms], rows), 1).astype(np.float32)
+    return KeywordScores(bm25, coverage, _fit(query, wanted, found, rows))
+
+
+def _marked(wanted: Ints, some: list[int]) -> NDArray[np.bool_]:
+    chosen = set(some)
+    return np.array([term in chosen for term in wanted.tolist()], bool)
+
+
+def _with_aliases(found: Postings, wanted: Ints, query: Query, index: KeywordIndex) -> Postings:
+    if not query.aliases:
+        return found
+    other_terms = sorted_terms(term for alias in query.aliases for term in alias.found_by)
+    other = index.find(other_terms)
+    present = set(other_terms[np.bincount(other.terms, minlength=len(other_terms)) > 0].tolist())
+    parts = []
+    for alias in query.aliases:
+        if alias.found_by and present.issuperset(alias.found_by):
+            holders = _holding(other, other_terms, alias.found_by)
+            for position in np.flatnonzero(_marked(wanted, alias.stands_for)):
+                parts.append(holders._replace(terms=np.full(len(holders.rows), position)))
+    if not parts:
+        return found
+    # A row that has a term under several names counts once, in its best place.
+    is_aliased = _marked(wanted, [term for alias in query.aliases for term in alias.stands_for])[found.terms]
+    both = Postings.join([found.take(is_aliased), *parts])
+    cells = both.terms * len(index.lengths) + both.rows
+    order = np.lexsort((both.counts, both.places, cells))
+    is_best = np.diff(cells[order], append=-1) != 0
+    return Postings.join([found.take(~is_aliased), both.take(order[is_best])])
+
+
+def _holding(found: Postings, wanted: Ints, some: list[int]) -> Postings:
+    marked = _marked(wanted, some)
+    return common_rows(found.take(marked[found.terms]), int(marked.sum()))
+
+
+def _fit(query: Query, wanted: Ints, found: Postings, rows: int) -> Floats | None:
+    if not query.head and not query.model:
+        return None
+    fit = np.full(rows, PLACE_FACTORS[Place.BODY])
+    holders = _holding(found, wanted, query.head)
+    fit[holders.rows] = PLACE_FACTORS[holders.places]
+    if query.model:
+        is_other = np.ones(rows, bool)
+        is_other[_holding(found, wanted, query.model).rows] = False
+        fit[is_other] *= OTHER_MODEL_FACTOR
+    return fit

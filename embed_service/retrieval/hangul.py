@@ -1,0 +1,79 @@
+"""Hangul as letters and as keys on the standard (two-set) keyboard."""
+
+import re
+import unicodedata
+
+FIRST_SYLLABLE = 0xAC00
+INITIALS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
+VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
+FINALS = "ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ"
+_KEY_ROWS = (
+    "r R s e E f a q Q t T d w W c z x v g",
+    "k o i O j p u P h hk ho hl y n nj np nl b m ml l",
+    "r R rt s sw sg e f fr fa fq ft fx fv fg a q qt t T d w c z x v g",
+)
+INITIAL_KEYS, VOWEL_KEYS, FINAL_KEYS = map(str.split, _KEY_ROWS)
+SYLLABLES_PER_INITIAL = len(VOWELS) * (len(FINALS) + 1)
+
+
+def jamo_table(initials: str, vowels: str, finals: str) -> dict[int, str]:
+    """A str.translate table for decomposed (NFD) text, from spaced lists in which "-" is nothing."""
+    return {
+        code: value.strip("-")
+        for first, values in ((0x1100, initials), (0x1161, vowels), (0x11A8, finals))
+        for code, value in enumerate(values.split(), first)
+    }
+
+
+_LETTER_KEYS = dict(zip(INITIALS + VOWELS + FINALS, INITIAL_KEYS + VOWEL_KEYS + FINAL_KEYS, strict=True))
+_KEYS = jamo_table(*_KEY_ROWS) | str.maketrans(_LETTER_KEYS)
+_NEEDLESS_SHIFT = re.compile("[^QWERTOP]")
+_VOWEL = "|".join(sorted(VOWEL_KEYS, key=len, reverse=True))
+_FINAL = "|".join(sorted(FINAL_KEYS, key=len, reverse=True))
+# A consonant before a vowel opens the next syllable instead of closing this one.
+_SYLLABLE_KEYS = re.compile(f"([{''.join(INITIAL_KEYS)}])({_VOWEL})(?:({_FINAL})(?!{_VOWEL}))?")
+# Keys for sounds that are easily confused: plain, tense and aspirated consonants, and merged vowels.
+_ALIKE = str.maketrans("RzExQvTWcoOPyib", "rreeqqtwwppphkn")
+
+
+def to_keys(text: str) -> str:
+    """자전거 gives wkwjsrj. An edit to the result is one slip of a finger."""
+    return unicodedata.normalize("NFD", text).translate(_KEYS)
+
+
+def from_keys(keys: str) -> str | None:
+    """wkwjsrj gives 자전거. None unless every key ends up in a whole syllable."""
+    keys = _NEEDLESS_SHIFT.sub(lambda key: key[0].lower(), keys)
+    text = _SYLLABLE_KEYS.sub(_compose, keys)
+    return text if re.fullmatch("[가-힣]+", text) else None
+
+
+def _compose(keys: re.Match[str]) -> str:
+    initial, vowel, final = keys.groups()
+    return chr(
+        FIRST_SYLLABLE
+        + INITIAL_KEYS.index(initial) * SYLLABLES_PER_INITIAL
+        + VOWEL_KEYS.index(vowel) * (len(FINALS) + 1)
+        + (FINAL_KEYS.index(final) + 1 if final else 0)
+    )
+
+
+def blur(keys: str) -> str:
+    """Equal for spellings that sound alike, such as 케리어 and 캐리어."""
+    return keys.translate(_ALIKE).replace("hl", "np").replace("hp", "np")
+
+
+def initials_pattern(typed: str) -> list[str] | None:
+    """For each syllable that ㅈㅈㄱ or 자전ㄱ stands for, a regex. None if there is a lone vowel."""
+    pattern = []
+    for letter in typed:
+        if letter in VOWELS:
+            return None
+        if letter not in _LETTER_KEYS:
+            pattern.append(letter)
+            continue
+        # Keyboards join ㄴ and ㅈ into ㄵ, so one letter may hold two initials.
+        for key in _LETTER_KEYS[letter]:
+            first = FIRST_SYLLABLE + INITIAL_KEYS.index(key) * SYLLABLES_PER_INITIAL
+            pattern.append(f"[{chr(first)}-{chr(first + SYLLABLES_PER_INITIAL - 1)}]")
+    return pattern

@@ -1,0 +1,56 @@
+"""What the searcher reads and measures at start-up."""
+
+import json
+import logging
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from embed_service.models.embedder import Embedder
+from embed_service.models.files import digest
+from embed_service.retrieval import calibration
+from embed_service.retrieval.calibration import LANGUAGES, Calibration, Language
+from embed_service.retrieval.synonyms import Synonyms
+from service_kit.errors import StartupError
+
+log = logging.getLogger(__name__)
+
+_RETRIEVAL = Path(calibration.__file__).parent
+# The ranking code is part of every key, so that no release can forget to expire what depends on it.
+_CODE = "".join(path.read_text("utf-8") for path in sorted(_RETRIEVAL.glob("*.py"))) + calibration.PROBE
+
+
+def load_synonyms(path: Path | None) -> Synonyms:
+    bundled = (_RETRIEVAL / "synonyms.txt").read_text("utf-8")
+    try:
+        return Synonyms.parse(bundled, path.read_text("utf-8-sig") if path else "")
+    except UnicodeDecodeError as error:
+        raise StartupError(f"the synonyms file {path} is not UTF-8; save it as UTF-8") from error
+    except (OSError, ValueError) as error:
+        raise StartupError(f"cannot use the synonyms file {path}: {error}") from error
+
+
+async def calibrations(embedder: Embedder, cache_dir: Path) -> dict[Language, Calibration]:
+    """Measured once for each model, then read back."""
+    key = digest(embedder.fingerprint, _CODE)
+    path = cache_dir / "calibrations" / f"{key}.json"
+    with suppress(OSError, ValueError):
+        stored = json.loads(path.read_text())
+        return {language: Calibration(**stored[language]) for language in LANGUAGES}
+
+    measured = {}
+    for language in LANGUAGES:
+        questions, answers = calibration.probe_texts(language)
+        measured[language] = calibration.calibrate(
+            await embedder.embed(questions, "query"), await embedder.embed(answers, "passage")
+        )
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps({language: asdict(each) for language, each in measured.items()}))
+    except OSError as error:
+        log.warning("the model will be measured again at the next start: %s", error)
+    return measured
+
+
+def fingerprint(synonyms: Synonyms, reranker: str) -> str:
+    return digest(_CODE, repr(synonyms), reranker)
