@@ -17,6 +17,7 @@ SECOND_LOOKS = Counter("chaja_chat_second_looks", "Second tries with wider evide
 UNSUPPORTED = Counter("chaja_chat_unsupported_answers", "Answers that failed the quote check.", ["assistant"])
 REJECTIONS = Counter("chaja_chat_rejections", "Replies that the validator rejected.", ["assistant", "by"])
 STEP_FAILURES = Counter("chaja_chat_step_failures", "Failures that a turn survived.", ["assistant", "step"])
+SUMMARIES_RUNNING = Gauge("chaja_chat_summaries_running", "Conversations whose summary is being updated.")
 
 CLAUDE_CALLS = Counter(
     "chaja_claude_calls", "Claude calls: ok, or the kind of failure.", ["model", "outcome"]

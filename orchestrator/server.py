@@ -31,7 +31,7 @@ async def serve(settings: Settings) -> None:
         retrieval = await stack.enter_async_context(_connect(settings))
         if claude := _claude():
             stack.push_async_callback(claude.close)
-        assistants = load_assistants(settings.assistant, retrieval, claude, settings.max_claude_calls)
+        assistants = load_assistants(settings.assistant or [], retrieval, claude, settings.max_claude_calls)
         store = Store(stack.enter_context(open_database(settings, "conversations", MIGRATIONS)))
         stack.callback(store.close)
         chat = Chat(assistants, store)

@@ -1,9 +1,7 @@
 import os
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import Field, FilePath, TypeAdapter, field_validator
-from pydantic_settings import NoDecode
+from pydantic import Field, FilePath, field_validator
 
 import chaja
 from service_kit.settings import ServiceSettings
@@ -14,7 +12,7 @@ class Settings(ServiceSettings):
 
     http_port: int = Field(8080, ge=1, le=65535)
     """The port to listen on."""
-    assistant: Annotated[list[Path], NoDecode] = Field(default_factory=list)
+    assistant: list[Path] | None = None
     """An assistant's TOML file. Repeat the option, or join paths with ":" in the variable."""
     target: str = chaja.DEFAULT_TARGET
     """The embedding service: host:port, or several ip:port joined by commas."""
@@ -30,9 +28,4 @@ class Settings(ServiceSettings):
     @field_validator("assistant", mode="before")
     @classmethod
     def _split_paths(cls, value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        # The command line's repeated options arrive as one JSON list.
-        if value.startswith('["'):
-            return TypeAdapter(list[str]).validate_json(value)
-        return [path for path in value.split(os.pathsep) if path]
+        return [path for path in value.split(os.pathsep) if path] if isinstance(value, str) else value

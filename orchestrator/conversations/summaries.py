@@ -33,6 +33,7 @@ class Summaries:
         self._lines = lines
         self._slots = asyncio.Semaphore(_CALLS_IN_FLIGHT)
         self._running: dict[str, asyncio.Task[None]] = {}
+        metrics.SUMMARIES_RUNNING.set_function(lambda: len(self._running))
 
     def update_if_due(self, assistant: Assistant, conversation: Conversation) -> None:
         """After a failure or a restart it is still due, so the conversation's next turn tries again."""

@@ -1,0 +1,59 @@
+"""Without a Claude key."""
+
+import pytest
+
+from tests.orchestrators import policy_documents
+
+POLICY = {document.id: document.text for document in policy_documents()}
+
+
+@pytest.mark.parametrize(
+    ("question", "fact"),
+    [
+        ("택배 교환 배송비는 누가 부담하나요?", "각자 부담"),
+        ("포인트는 언제 소멸해요?", "1년 뒤"),
+        ("재가입", "30일"),
+    ],
+)
+def test_quotes_the_matching_sentences_and_says_so(keyless, question, fact):
+    reply = keyless.ask("shop", question)
+    assert reply["reason"] == "quoted"
+    assert "인용" in reply["answer"]
+    assert fact in reply["sources"][0]["quote"]
+    assert all(source["quote"] in POLICY[source["id"]] for source in reply["sources"])
+
+
+@pytest.mark.parametrize(
+    "message", ["오늘 점심 뭐 먹을까", "여자친구랑 헤어졌어", "쀍뛟", "?!", "회의👩‍💻 일정"]
+)
+def test_refuses_what_the_policy_is_not_about(keyless, message):
+    reply = keyless.ask("shop", message)
+    assert (reply["reason"], reply["action"], reply["sources"]) == ("not_found", "contact_support", [])
+
+
+def test_follow_ups_recall_and_courtesies(keyless, user):
+    def send(message):
+        return keyless.send("shop", user, user, message)
+
+    assert "안녕하세요" in send("안녕하세요~ㅎㅎ")["answer"]
+    send("직거래는 어디서 하는 게 좋아요?")
+    assert "오전 8시" in send("시간은?")["answer"]
+    assert "“시간은?”" in send("내가 방금 뭐라고 했지?")["answer"]
+    assert send("어제 본 드라마가 너무 슬펐어")["reason"] == "not_found"
+    assert send("네 감사합니다!")["reason"] == "answered"
+
+
+def test_fixed_texts_follow_the_language(keyless):
+    assert keyless.ask("english", "Who won the cup?")["answer"].startswith("I could not find")
+
+
+def test_the_pet_says_that_it_needs_claude_but_still_guides_and_quotes(keyless):
+    profile = {"species": "dog"}
+    chatting = keyless.ask("quick-pet", "사랑해 우리 아가", profile=profile)
+    assert (chatting["reason"], chatting["agent"]) == ("needs_llm", "pet")
+    asking = keyless.ask("quick-pet", "심장사상충 예방은 어떻게 해요?", profile=profile)
+    assert (asking["reason"], asking["agent"]) == ("quoted", "vet")
+    assert "심장사상충" in asking["sources"][0]["quote"]
+    assert "Claude" in chatting["answer"]
+    assert "Claude" in asking["answer"]
+    assert keyless.ask("quick-pet", "초콜릿을 먹었어요", profile=profile)["reason"] == "emergency"
