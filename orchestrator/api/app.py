@@ -12,6 +12,9 @@ from orchestrator.api import chat_routes, data_routes, health_routes, state
 from orchestrator.api.access import check_access
 from orchestrator.api.middleware import add_common_headers, observe, shed_load
 from orchestrator.chat import Chat
+from orchestrator.console.routes import routes as console_routes
+from orchestrator.gateway.routes import routes as gateway_routes
+from orchestrator.openapi.routes import routes as openapi_routes
 from orchestrator.settings import Settings
 
 
@@ -27,4 +30,7 @@ def create_app(
     app.add_routes(health_routes.routes)
     app.add_routes(chat_routes.routes)
     app.add_routes(data_routes.routes)
+    app.add_routes(gateway_routes)
+    app.add_routes(console_routes)
+    app.add_routes(openapi_routes)
     return app

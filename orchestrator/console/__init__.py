@@ -1,0 +1,1 @@
+"""A page for trying search and chat. `static/` is served as it stands."""

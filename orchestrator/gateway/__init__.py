@@ -1,0 +1,1 @@
+"""The embedding service's read calls as JSON, for callers without gRPC."""

@@ -1,0 +1,88 @@
+"""Embeddings in the shape that OpenAI's clients send and read."""
+
+import base64
+import struct
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+import chaja
+from chaja import limits
+from orchestrator.api.bodies import Body
+from orchestrator.errors import ApiError
+
+
+def _as_texts(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list) and value and isinstance(value[0], int | list):
+        raise ValueError("must be text: token arrays come from another model's tokenizer")
+    return value
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+_Texts = Annotated[
+    list[Annotated[str, Field(max_length=limits.TEXT_CHARS), AfterValidator(_not_blank)]],
+    Field(min_length=1, max_length=limits.EMBED_TEXTS, fail_fast=True),
+]
+
+
+class EmbeddingsBody(Body):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    model: chaja.Role
+    """What the texts are. The service adds the model's own prefix for that role."""
+    input: Annotated[_Texts, BeforeValidator(_as_texts, json_schema_input_type=str | _Texts)]
+    encoding_format: Literal["float", "base64"] | None = None
+    """`base64` holds little-endian 32-bit floats."""
+    dimensions: int | None = None
+    """Refused unless it is the model's own number."""
+    user: str | None = None
+    """Ignored."""
+
+
+class Vector(BaseModel, use_attribute_docstrings=True):
+    object: Literal["embedding"] = "embedding"
+    index: int
+    embedding: list[float] | str
+    truncated: bool
+    """The text was longer than the model's window and its end was left out."""
+
+
+class UncountedTokens(BaseModel):
+    """Always zero: OpenAI's typed clients need the fields, and Embed does not report tokens."""
+
+    prompt_tokens: int = 0
+    total_tokens: int = 0
+
+
+class Embeddings(BaseModel):
+    object: Literal["list"] = "list"
+    model: chaja.Role
+    data: list[Vector]
+    usage: UncountedTokens = Field(default_factory=UncountedTokens)
+
+
+def to_reply(body: EmbeddingsBody, embeddings: Sequence[chaja.Embedding]) -> Embeddings:
+    dimensions = len(embeddings[0].values)
+    if body.dimensions not in (None, dimensions):
+        raise ApiError(400, f"dimensions: this model's vectors have {dimensions}, and cannot be resized")
+    data = [
+        Vector(
+            index=index,
+            embedding=_base64(each.values) if body.encoding_format == "base64" else each.values,
+            truncated=each.truncated,
+        )
+        for index, each in enumerate(embeddings)
+    ]
+    return Embeddings(model=body.model, data=data)
+
+
+def _base64(values: Sequence[float]) -> str:
+    return base64.b64encode(struct.pack(f"<{len(values)}f", *values)).decode()
