@@ -3,19 +3,22 @@
 import datetime
 import math
 import re
+import unicodedata
 from typing import Any
 
 from chaja.structs import EXACT_INTEGERS
 from chaja_cli.errors import FileError
 from chaja_cli.indexing.internal import without_comments
-from chaja_cli.readers.content import split_lines
+from chaja_cli.readers.content import split_lines, tidy
 from chaja_cli.readers.html import html_lines
 from chaja_cli.readers.marker import MARKER
 
 _HTML = re.compile(r"</(?:p|div|li|span|td|h\d|b|strong|a|font)>|<(?:br|img)\b", re.IGNORECASE)
-_NUMBER = re.compile(r"[₩\\$]? ?([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?) ?원?", re.ASCII)
-# Codes and phone numbers, which a number would damage.
-_CODE = re.compile(r"[0+]\d+|\d{16,}")
+_NUMBER = re.compile(
+    r"[₩\\$]? ?([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+(?:E[-+]\d\d)?)?) ?원?", re.ASCII
+)
+# Codes and phone numbers, which a number would damage, and signs that here 1.500 may mean 1500.
+_NOT_A_NUMBER = re.compile(r"[0+]\d+|\d{16,}|[\d.]{1,20},\d\d?|\d{1,3}(?:\.\d{3}){2,}")
 _DATE = re.compile(r"(\d{4})[-./년] ?(\d\d?)[-./월] ?(\d\d?)[.일]?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -24,6 +27,8 @@ def as_text(value: Any) -> str:
     match value:
         case None:
             return ""
+        case str() if "<" not in value and value.isprintable():
+            return tidy(value)
         case str():
             if _SURROGATE.search(value):
                 raise FileError(
@@ -60,13 +65,13 @@ def _public(values: dict[str, Any]) -> dict[str, Any]:
 
 def typed_column(values: list[Any]) -> list[Any]:
     """Reads `12,000원`, `TRUE` and `2024. 3. 1.` as a sheet's author meant them."""
-    if any(isinstance(value, str) and _CODE.fullmatch(value) for value in values):
+    if any(isinstance(value, str) and _NOT_A_NUMBER.fullmatch(value) for value in values):
         return [as_text(value) for value in values]
     return [_typed(value) if isinstance(value, str) else value for value in values]
 
 
 def _typed(text: str) -> Any:
-    if len(text) < 24 and (found := _NUMBER.fullmatch(text)):
+    if len(text) < 24 and (found := _NUMBER.fullmatch(unicodedata.normalize("NFKC", text))):
         number = float(found[1].replace(",", ""))
         return text if abs(number) >= EXACT_INTEGERS else int(number) if number.is_integer() else number
     if date := _DATE.fullmatch(text):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from chaja_cli.errors import FileError
 from chaja_cli.indexing.headings import LEGAL, Heading
-from chaja_cli.readers.content import Line, tidy
+from chaja_cli.readers.content import UNCLOSED_COMMENT, Line, tidy
 from chaja_cli.readers.marker import MARKER
 
 _LOOK_AHEAD = 100
@@ -74,7 +74,7 @@ def without_comments(lines: Iterable[Line]) -> Iterator[Line]:
         if text := tidy(" ".join(kept)):
             yield replace(line, text=text)
     if inside:
-        raise FileError("a comment starts with <!-- and is never closed with -->")
+        raise FileError(UNCLOSED_COMMENT)
 
 
 def refuse_stray_mark(text: str, place: str) -> None:
@@ -140,7 +140,10 @@ def _successor(headings: list[Heading], start: int) -> Heading | None:
         if heading.kind != first.kind or heading.doubtful:
             continue
         if best and best.number <= first.number + 1 and heading.ordinal != best.ordinal:
-            break
+            # One with text on its own line may be a sentence, until the count goes on from it.
+            if not best.rest or heading.number in (best.number, best.number + 1):
+                break
+            continue
         later = heading.number > first.number or (heading.number == first.number and "의" in heading.ordinal)
         if later and (best is None or heading.number <= best.number):
             best = heading

@@ -1,7 +1,6 @@
 """Turns each row of a file's sheets into a document."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -97,7 +96,7 @@ def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: 
         replace(draft, id=key, metadata=each)
         for (_, draft, _), key, each in zip(kept, ids, metadata, strict=True)
     ]
-    result.notes.append(_describe(names, roles, others))
+    result.notes.append(_describe(names, roles, others, metadata))
     if unanswered:
         result.left_out.append(f"rows with no text ({', '.join(map(str, unanswered[:20]))})")
     if sheet.hidden_rows:
@@ -152,15 +151,20 @@ def _metadata(rows: list[dict[int, Any]], names: dict[int, str], *, typed: bool)
     return metadata
 
 
-def _describe(names: dict[int, str], roles: Roles, others: dict[int, str]) -> str:
-    parts: dict[str, Iterable[int | None]] = {
-        "id": [roles.id],
-        "title": [roles.title],
-        "text": roles.text,
-        "metadata": others,
+def _describe(
+    names: dict[int, str], roles: Roles, others: dict[int, str], metadata: list[dict[str, Any]]
+) -> str:
+    def typed(name: str) -> str:
+        """A filter on numbers passes over text, so the summary says which is which."""
+        values = [each[name] for each in metadata if name in each]
+        numbers = sum(type(value) in (int, float) for value in values)
+        rest = f", but {len(values) - numbers} as text" if numbers < len(values) else ""
+        return f"{name} (numbers{rest})" if numbers else name
+
+    parts = {
+        "id": [] if roles.id is None else [names[roles.id]],
+        "title": [] if roles.title is None else [names[roles.title]],
+        "text": [names[column] for column in roles.text],
+        "metadata": list(map(typed, others.values())),
     }
-    listed = {
-        role: ", ".join(names[each] for each in columns if each is not None)
-        for role, columns in parts.items()
-    }
-    return "; ".join(f"{role}: {columns}" for role, columns in listed.items() if columns)
+    return "; ".join(f"{role}: {', '.join(columns)}" for role, columns in parts.items() if columns)

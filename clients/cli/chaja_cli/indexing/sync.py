@@ -47,7 +47,10 @@ def sync(
         gone = {}
     writer = _Writer(client, collection, options.dry_run, gone)
     for number, plan in enumerate(plans):
-        progress(f"Indexing {plan.file.shown} ({len(plan.result.drafts):,} documents)", number, len(plans))
+        if not plan.error:
+            progress(
+                f"Indexing {plan.file.shown} ({len(plan.result.drafts):,} documents)", number, len(plans)
+            )
         yield from writer.write(plan)
     yield from map(writer.remove, list(gone))
     yield from (Outcome(name, left_out=["the whole file, which is of an unknown kind"]) for name in skipped)

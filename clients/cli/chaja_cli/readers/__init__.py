@@ -24,8 +24,8 @@ READERS = {
     ".tsv": "delimited.read",
     ".xlsx": "xlsx.read",
     ".json": "records.read",
-    ".jsonl": "records.read",
-    ".ndjson": "records.read",
+    ".jsonl": "records.read_lines",
+    ".ndjson": "records.read_lines",
 }
 
 

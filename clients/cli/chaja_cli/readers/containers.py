@@ -14,7 +14,7 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 def decode(data: bytes) -> str:
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp949"], threshold=10).best()
-    if match is None or "\0" in str(match):
+    if match is None:
         raise FileError("the file is not text in UTF-8, UTF-16 or CP949; save it as UTF-8")
     return str(match)
 

@@ -7,11 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-# Controls, and the invisible characters that pasted text carries.
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ufffe]")
+# Colour codes, controls, and the invisible characters that pasted text carries.
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ufffe]"
+)
 _ARTICLE_START = re.compile(r"제 ?\d+ ?조")
 _LAYOUT_CELL_CHARS = 200
 HEADING_CHARS = 80
+UNCLOSED_COMMENT = "a comment starts with <!-- and is never closed with -->"
 
 
 @dataclass(frozen=True, slots=True)

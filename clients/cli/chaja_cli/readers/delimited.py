@@ -35,12 +35,10 @@ def read(data: bytes) -> Content:
     return Content(sheets=[sheet])
 
 
-def _regularity(text: str, separator: str) -> tuple[int, int]:
-    """How many rows share one width. csv.Sniffer gives up on title rows and on line breaks in cells."""
-    rows = islice(
-        csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), _SAMPLE_ROWS
+def _regularity(text: str, separator: str) -> tuple[float, int]:
+    """The share of rows that have one width, and that width. csv.Sniffer gives up on title rows."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    widths = Counter(map(len, islice(filter(None, reader), _SAMPLE_ROWS)))
+    return max(
+        ((count / widths.total(), width) for width, count in widths.items() if width > 1), default=(0, 0)
     )
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    first = next(iter(widths), 0)
-    # Lines inside a quoted cell can share a width by chance, so the rows like the header count double.
-    return max(((count * (1 + (width == first)), width) for width, count in widths.items()), default=(0, 0))

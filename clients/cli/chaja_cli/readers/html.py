@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from chaja_cli.readers.content import Line, split_lines, table_lines, tidy
+from chaja_cli.errors import FileError
+from chaja_cli.readers.content import UNCLOSED_COMMENT, Line, split_lines, table_lines, tidy
 from chaja_cli.readers.marker import MARKER
 
 _UNSEEN = {"head", "script", "style", "template", "noscript", "svg", "iframe", "select", "nav"}
@@ -22,6 +23,8 @@ _MAX_SPAN = 1000
 
 
 def html_lines(html: str, *, markdown: bool = False) -> list[Line]:
+    if html.rfind("<!--") > html.rfind("-->"):  # It would swallow the rest of the file unnoticed.
+        raise FileError(UNCLOSED_COMMENT)
     body = LexborHTMLParser(html).body
     return _lines(body, markdown) if body else []
 
@@ -78,6 +81,8 @@ class _Page:
             self._bullet = ""
         elif tag == "table":
             self.lines += self._table(node)
+        elif tag == "blockquote" and self._markdown:
+            self.lines += [replace(line, level=0) for line in _lines(node, markdown=True)]
         elif tag == "pre" and self._markdown:
             self.lines += [replace(line, literal=True) for line in split_lines(_code(node))]
         else:

@@ -33,16 +33,17 @@ def read(data: bytes) -> Content:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise FileError("the PDF is encrypted; save a copy without a password") from error
         raise
-    pages, scanned = [], []
+    pages, widths, scanned = [], [], []
     with document:
         for number, page in enumerate(document, 1):
             pages.append(_rows(page))
+            widths.append(page.get_width())
             if len(pages[-1]) <= 1 and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
                 scanned.append(number)
             page.close()
     if len(scanned) * 2 > len(pages) or not any(pages):
         raise FileError("the PDF is scanned or has no text layer; run OCR on it, or index the original")
-    lines = levels_from_sizes(_paragraphs(_without_running_heads(pages)))
+    lines = levels_from_sizes(_paragraphs(_without_running_heads(pages), widths))
     notes = [f"left out: pages that are only pictures ({', '.join(map(str, scanned))})"] if scanned else []
     return Content(lines, notes=notes)
 
@@ -53,7 +54,7 @@ def _rows(page: pdfium.PdfPage) -> list[_Row]:
     text = "".join(chr(raw.FPDFText_GetUnicode(layer.raw, index)) for index in range(layer.count_chars()))
     rows: list[_Row] = []
     for word in _WORD.finditer(text):
-        _, bottom, _, top = layer.get_charbox(word.start(), loose=True)
+        left, bottom, _, top = layer.get_charbox(word.start(), loose=True)
         _, last_bottom, right, last_top = layer.get_charbox(word.end() - 1, loose=True)
         # PDFium counts in UTF-16, and writes a line's last hyphen as U+0002.
         letters = word[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -61,7 +62,8 @@ def _rows(page: pdfium.PdfPage) -> list[_Row]:
         size = round(top - bottom) if word[0][0].isalnum() else 0
         if rows and abs(rows[-1].middle - (top + bottom) / 2) < (top - bottom) * 0.6 + 1:
             row = rows[-1]
-            row.text += letters if row.text.endswith(" ") else f" {letters}"
+            next_cell = left - row.right > 2 * (top - bottom) and not _ARTICLE.match(row.text)
+            row.text += f" | {letters}" if next_cell else f" {letters}"
             row.size = min(row.size or size, size or row.size)
             row.right, row.middle = right, (last_top + last_bottom) / 2
         else:
@@ -88,14 +90,14 @@ def _without_running_heads(pages: list[list[_Row]]) -> list[list[_Row]]:
     return [[row for row in rows if id(row) not in running] for rows in pages]
 
 
-def _paragraphs(pages: list[list[_Row]]) -> Iterator[Line]:
+def _paragraphs(pages: list[list[_Row]], widths: list[float]) -> Iterator[Line]:
     """Joins a row that fills the page's width to the next. Korean wraps inside words, with no space."""
     pieces: list[str] = []
     size, wraps = 0.0, False
-    for rows in pages:
-        margin = max((row.right for row in rows), default=0)
+    for rows, width in zip(pages, widths, strict=True):
+        margin = max([0.75 * width, *(row.right for row in rows)])
         for row in rows:
-            if pieces and not (wraps and abs(row.size - size) <= 1 and not _NEW_ITEM.match(row.text)):
+            if pieces and not (wraps and abs(row.size - size) <= 1 and not _starts_anew(row.text)):
                 yield Line(tidy("".join(pieces)), size=size)
                 pieces = []
             size = size if pieces else row.size
@@ -105,6 +107,11 @@ def _paragraphs(pages: list[list[_Row]]) -> Iterator[Line]:
             wraps = row.right > margin - 2.5 * row.size and len(ending) > 25 and not _may_end(ending)
     if pieces:
         yield Line(tidy("".join(pieces)), size=size)
+
+
+def _starts_anew(text: str) -> bool:
+    is_heading = _ARTICLE.match(text) and len(text) < 40 and text.rstrip().endswith((")", "]", "】"))
+    return bool(is_heading or _NEW_ITEM.match(text))
 
 
 def _may_end(text: str) -> bool:

@@ -19,6 +19,13 @@ def read(data: bytes) -> Content:
     return Content(sheets=[_sheet(name, records) for name, records in (lists or {"": values}).items()])
 
 
+def read_lines(data: bytes) -> Content:
+    values = _values(decode(data))
+    return Content(
+        sheets=[_sheet("", values[0] if len(values) == 1 and isinstance(values[0], list) else values)]
+    )
+
+
 def _values(text: str) -> list[Any]:
     decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
     values, end = [], 0
@@ -37,9 +44,10 @@ def _record_lists(value: Any, name: str) -> dict[str, list[Any]]:
     """Finds the records in wrappers such as {"data": {"items": [...]}}."""
     if isinstance(value, list):
         return {name: value} if not name or any(isinstance(each, dict) for each in value) else {}
-    if not isinstance(value, dict):
-        return {}
-    return {found: rows for key, inner in value.items() for found, rows in _record_lists(inner, key).items()}
+    found: dict[str, list[Any]] = {}
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        found |= _record_lists(inner, f"{name}.{key}" if name else key)
+    return found
 
 
 def _sheet(name: str, records: list[Any]) -> Sheet:
