@@ -24,14 +24,45 @@ _POINTER = re.compile(
 _FAR_POINTER = re.compile(
     r"아까|처음에|맨 ?처음|전에 (?:말|물|얘기)|앞에서|\bearlier\b|\bat first\b", re.IGNORECASE
 )
+# Something that any subject has, with no subject in front of it.
+_BARE_ASPECT = re.compile(
+    r"(?:(?:그럼|그러면|그리고|근데) ?)?(?:(?:(?:유효|운영|처리|소요|신청) ?)?"
+    r"(?:시간|기간|기한|장소|비용|가격|금액|요금|방법|조건|횟수|한도|예외|이유|절차)"
+    r"[은는이가도을를]?요?(?!\w)"
+    r"|얼마|며칠|몇|언제|어디|어떻게|어떡|누가|왜|how (?:long|much|many)|when|where|why)",
+    re.IGNORECASE,
+)
+# "사진도 돼요?" and "바꿀 수도 있어요?" add to what came before.
+_ALSO = re.compile(r"\w{1,6}(?: 수)?도 (?:\S+ ){0,2}\S+$")
+_REQUEST = re.compile(
+    r"(?:요|니다|니까|됨|되냐|되나|방법|알려 ?줘)$|얼마|며칠|몇|언제|어디|어떻[게개]|어케|어떡|가능"
+    r"|^(?:how|what|when|where|why|who|which|can|could|do|does|is|are|will|may)\b",
+    re.IGNORECASE,
+)
+_TRAILING = " \n.,!?~^;ㅋㅎㅠㅜㅡ"
 _FRAGMENT_WORDS = 2
 _FRAGMENT_CHARS = 12
 
 
+def is_request(message: str) -> bool:
+    """Put politely or with a question word, as people address a help desk."""
+    return bool(_REQUEST.search(message.rstrip(_TRAILING)))
+
+
 def leans_on_context(message: str) -> bool:
-    """A fragment such as "시간은?", or a message that points back with "그건" or "that"."""
-    is_fragment = len(message.split()) <= _FRAGMENT_WORDS and len(message) <= _FRAGMENT_CHARS
-    return (is_fragment and not is_courtesy(message)) or bool(_POINTER.search(message))
+    """It may be a follow-up: a fragment, a question with no subject, or one that points back with "그건"."""
+    return (_is_fragment(message) and not is_courtesy(message)) or bool(
+        _POINTER.search(message) or _BARE_ASPECT.match(message) or _ALSO.match(message)
+    )
+
+
+def names_no_subject(message: str) -> bool:
+    """It can only be a follow-up, like "시간은?"."""
+    return _is_fragment(message) and bool(_BARE_ASPECT.match(message))
+
+
+def _is_fragment(message: str) -> bool:
+    return len(message.split()) <= _FRAGMENT_WORDS and len(message) <= _FRAGMENT_CHARS
 
 
 def points_far_back(message: str) -> bool:

@@ -1,19 +1,20 @@
 """Finds a turn's sections: narrowed by profile and topic, and in the light of the conversation."""
 
-import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, zip_longest
 from typing import Any
 
 import chaja
 from orchestrator.pipeline import phrases
-from orchestrator.pipeline.relevance import coverage, is_relevant
+from orchestrator.pipeline.relevance import coverage, is_strong, quotable
 from orchestrator.pipeline.turn import Question, Turn
 from orchestrator.text import squash
 
-# Beyond those asked for: some hits repeat another's text, and a follow-up's section may rank low by itself.
-_SPARE_HITS = 4
+# Beyond those asked for, since a hit may repeat another's text.
+_SPARE_HITS = 2
+# A follow-up's section may rank low for the message alone.
+_FOLLOW_UP_HITS = 8
+_AS_WELL = 0.8
 _CONTEXT_MESSAGES = 3
 _CONTEXT_CHARS = 300
 
@@ -29,7 +30,7 @@ async def find(turn: Turn, count: int, topic: str | None) -> Found:
     conditions = _profile_conditions(turn)
     if topic:
         found = await _find(turn, count, [*conditions, {turn.config.specialist.topic_field: topic}])
-        if found.relevant:
+        if any(map(is_strong, found.hits)):
             return found
     return await _find(turn, count, conditions)
 
@@ -48,29 +49,29 @@ def _profile_conditions(turn: Turn) -> list[dict[str, Any]]:
 async def _find(turn: Turn, count: int, conditions: list[dict[str, Any]]) -> Found:
     where = {"$and": conditions} if len(conditions) > 1 else next(iter(conditions), None)
     message, context = turn.question.message, _context(turn.question)
-    leans = bool(context) and phrases.leans_on_context(message)
-    query = f"{context} {message}"[-chaja.limits.QUERY_CHARS :]
-    if leans:
-        own, joined = await asyncio.gather(
-            _search(turn, message, count, where), _search(turn, query, count, where)
-        )
-    else:
-        own = await _search(turn, message, count, where)
-        if not context or (own and is_relevant(own[0], message)):
-            hits = _distinct(own)[:count]
-            return Found(hits, message, {hit.id for hit in hits if is_relevant(hit, message)})
-        joined = await _search(turn, query, count, where)
+    leans = phrases.leans_on_context(message)
+    own = await _search(turn, message, count + (_FOLLOW_UP_HITS if context else _SPARE_HITS), where)
+    alone = _distinct(own, count)
+    if not context or not own or (is_strong(own[0]) and not leans):
+        return Found(alone, message, quotable(alone, message))
 
-    # The old subject goes on if its section also holds the message's words, or if no section does.
-    covered = {hit.id: coverage(hit) for hit in own}
-    best = max(covered.values(), default=0)
-    goes_on = bool(joined) and (covered.get(joined[0].id, 0) >= best / 2 or not is_relevant(own[0], message))
-    leading, other = (joined, own) if goes_on else (own, joined)
-    hits = _distinct(hit for hit in chain(*zip_longest(leading, other)) if hit)[:count]
-    relevant = {hit.id for hit in own if not goes_on and is_relevant(hit, message)}
-    if goes_on and (leans or covered.get(joined[0].id)) and is_relevant(joined[0], context):
-        relevant = {joined[0].id}
-    return Found(hits, query if goes_on and not covered.get(joined[0].id) else message, relevant)
+    query = f"{context} {message}"[-chaja.limits.QUERY_CHARS :]
+    joined = await _search(turn, query, count + _SPARE_HITS, where)
+    if not joined:
+        return Found(alone, message, quotable(alone, message))
+    old_subject = joined[0]
+    same = [hit for hit in own if hit.id == old_subject.id and coverage(hit)]
+    best = max(map(coverage, own))
+    # The old subject goes on if its section holds the message's words about as well as any other does.
+    if same and coverage(same[0]) >= _AS_WELL * best:
+        return Found(_distinct([old_subject, *own], count), message, quotable(same, message))
+    if phrases.names_no_subject(message) or (leans and not is_strong(own[0])):
+        asks = "?" in message or phrases.is_request(message) or phrases.names_no_subject(message)
+        hits = _distinct([old_subject, own[0], *joined], count)
+        return Found(hits, query, quotable([old_subject], query) if asks else set())
+    # A new subject leads. If that is in doubt, the old one comes second.
+    hits = _distinct([own[0], old_subject, *own], count) if leans or not best else alone
+    return Found(hits, message, quotable(alone, message))
 
 
 def _context(question: Question) -> str:
@@ -86,9 +87,8 @@ def _context(question: Question) -> str:
     return " ".join(reversed(parts)).strip()
 
 
-async def _search(turn: Turn, query: str, count: int, where: dict[str, Any] | None) -> list[chaja.Hit]:
+async def _search(turn: Turn, query: str, top_k: int, where: dict[str, Any] | None) -> list[chaja.Hit]:
     async def call(client: chaja.AsyncClient, rerank: bool) -> list[chaja.Hit]:
-        top_k = count + _SPARE_HITS
         result = await client.search(turn.config.collection, query, top_k=top_k, where=where, rerank=rerank)
         turn.revision = turn.revision or result.revision
         return result.hits
@@ -104,7 +104,7 @@ async def _search(turn: Turn, query: str, count: int, where: dict[str, Any] | No
     return await call(turn.retrieval(), rerank=False)
 
 
-def _distinct(hits: Iterable[chaja.Hit]) -> list[chaja.Hit]:
+def _distinct(hits: Iterable[chaja.Hit], count: int) -> list[chaja.Hit]:
     kept: list[chaja.Hit] = []
     seen: set[object] = set()
     for hit in hits:
@@ -112,4 +112,4 @@ def _distinct(hits: Iterable[chaja.Hit]) -> list[chaja.Hit]:
         if not marks & seen:
             kept.append(hit)
         seen |= marks
-    return kept
+    return kept[:count]
