@@ -33,7 +33,8 @@ _WORD_STARTS_AFTER = " .이가을를은는도에서데고"
 _INVISIBLE = re.compile("['’\u00ad\u200b-\u200d\u2060\ufeff]")
 _SEPARATOR = re.compile(r"[\W_ㅠㅜㅡ]+")
 _SENTENCE_END = re.compile(r"[!?\n。！？]|(?<!\.)\.(?!\.)")
-_TOKEN = re.compile(r"\(<![^()]+\)|\(!|\.\.|\{\w+\}|~[가-힣]+|[a-z]+\*?|[가-힣]\*|.", re.DOTALL)
+_GUARD = re.compile(r"(?:\^|\(<![^()]+\))(?:[가-힣](?!\*))?")
+_TOKEN = re.compile(_GUARD.pattern + r"|\(!|\.\.|\{\w+\}|~[가-힣]+|[a-z]+\*?|[가-힣]\*|.", re.DOTALL)
 _SYMBOLS = {
     "(": "(?:",
     "(!": "(?!",
@@ -42,7 +43,6 @@ _SYMBOLS = {
     " ": "[ .]?",
     ".": r"\.",
     "#": r"\d{1,4}",
-    "^": f"(?<![^{_WORD_STARTS_AFTER}])",
     "$": r"(?!\w)",
 }
 
@@ -73,6 +73,15 @@ def _normalise(message: str) -> str:
 def _syllables_like(syllable: str, block: int) -> str:
     first = ord(syllable) - (ord(syllable) - _FIRST) % block
     return f"[{chr(first)}-{chr(first + block - 1)}]"
+
+
+def _look_behind(token: str) -> str:
+    """`^` or `(<!a|b)`, checked after the syllable that follows: `re` is fastest on a leading literal."""
+    syllable = token[-1] if token[-1].isalpha() else ""
+    if token.startswith("^"):
+        return f"{syllable}(?<![^{_WORD_STARTS_AFTER}]{syllable})"
+    words = token.removesuffix(syllable)[3:-1].split("|")
+    return syllable + "".join(f"(?<!{re.escape(word)}{syllable})" for word in words)
 
 
 class _Phrases:
@@ -111,8 +120,8 @@ class _Phrases:
             return _SYMBOLS[token]
         if token == "..":
             return self._gap
-        if token.startswith("(<!"):
-            return "".join(f"(?<!{re.escape(word)})" for word in token[3:-1].split("|"))
+        if _GUARD.fullmatch(token):
+            return _look_behind(token)
         if re.fullmatch(r"\{\w+\}", token):
             return f"(?:{self.source(token[1:-1])})"
         if re.fullmatch(r"~\w+", token):
@@ -123,7 +132,6 @@ class _Phrases:
             )
             return f"(?:{'|'.join(slips)})"
         if "a" <= token[0] <= "z":
-            # The boundary is checked after the first letter: `re` skips fastest over branches that open with one.
             ending = "[a-z]{0,8}" if token.endswith("*") else ""
             return f"{token[0]}(?<![a-z].){token[1:].rstrip('*')}{ending}(?![a-z])"
         if token[1:] == "*":

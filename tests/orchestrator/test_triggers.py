@@ -1,0 +1,174 @@
+import json
+import unicodedata
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from orchestrator.triggers import Trigger, Triggers
+
+ROOT = Path(__file__).parents[2]
+RULE = '[[rules]]\nname = "leak"\nfind = "leak"\n'
+
+
+@pytest.fixture(scope="module")
+def pet():
+    return Triggers.load(ROOT / "clients/cli/chaja_cli/examples/pet/emergencies.toml")
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, encoding="utf-8"):
+        path = tmp_path / "rules.toml"
+        path.write_text(text, encoding=encoding)
+        return Triggers.load(path)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("phrase", "found", "not_found"),
+    [
+        ("가스 냄새", "가스냄세가 나요", "가스 요금 냄새"),
+        ("물(이|) 새", "물 새요", "물도 새요"),
+        ("물이 ..넘쳐", "물이 자꾸 넘쳐요", "물이 안 넘쳐요"),
+        ("물이 ..넘쳐", "물이... 막 넘쳐요", "물이 맑아요. 힘이 넘쳐요"),
+        ("터지*", "터진 것 같아요", "터져요"),
+        ("~보일러실", "보일라실", "보일도실"),
+        ("누수(!탐지)", "누수예요", "누수탐지 업체"),
+        ("(<!이|등)불", "불이야", "이불"),
+        ("^불$", "저기 불!", "불고기 이 등불"),
+        ("#층", "１２층", "위층"),
+        ("leak*", "It's LEAKING", "bleak"),
+        ("gas", "gas냄새", "gasket"),
+        ("{place} 침수", "지하침수", "옥상 침수"),
+    ],
+)
+def test_phrase_syntax(load, phrase, found, not_found):
+    triggers = load(f'never_skip = ["^안"]\n{RULE}[words]\nleak = ["{phrase}"]\nplace = ["지하"]')
+    assert triggers.match(found) == Trigger("leak", "emergency")
+    assert triggers.match(not_found) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "fires"),
+    [
+        ("the gas is leaking at home", True),
+        ("the gas is leaking", False),
+        ("leaking gas at home", False),
+        ("the gas bill came and the tap is leaking at home", False),
+        ("once the gas was leaking at home", False),
+        ("once fine but gas is leaking at home", True),
+        ("only once. gas is leaking at home", True),
+        ("once the gas was leaking at home, and it is again", True),
+        ("once the gas was leaking at home. Gas is leaking", True),
+    ],
+)
+def test_rules_combine_words_and_exceptions(load, message, fires):
+    triggers = load("""
+        [[rules]]
+        name = "leak"
+        find = "gas"
+        then = "leak"
+        within = 10
+        needs = [{ words = "home", where = "anywhere" }]
+        exceptions = ["past"]
+        [exceptions.past]
+        words = "once"
+        where = "before"
+        within = 20
+        unless_between = "but"
+        unless = [{ words = "again", where = "after", within = 30 }]
+        [words]
+        gas = ["gas"]
+        leak = ["leak*"]
+        home = ["home"]
+        once = ["once"]
+        but = ["but"]
+        again = ["again"]
+    """)
+    assert bool(triggers.match(message)) == fires
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("[[rules", "line 1|end of document"),
+        ("[words]", "rules: Field required"),
+        (RULE + 'knid = "crisis"\n[words]', "rules.0.knid"),
+        (RULE + 'kind = "urgent"\n[words]', "'emergency' or 'crisis'"),
+        (RULE + "[words]", "'leak' is missing"),
+        (RULE + 'exceptions = ["past"]\n[words]\nleak = ["a"]', "unknown exception, 'past'"),
+        (RULE + '[words]\nleak = ["{leak}"]', "includes itself"),
+        (RULE + '[words]\nleak = ["(a|b"]', "brackets"),
+        (RULE + '[words]\nleak = ["a)(b"]', "brackets"),
+        (RULE + '[words]\nleak = ["(a)+"]', r"'\+' has no meaning"),
+        (RULE + '[words]\nleak = ["(a|)"]', "matches every message"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_fault(load, text, fault):
+    with pytest.raises(ValueError, match=f"rules.toml: .*({fault})"):
+        load(text)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(ValueError, match=r"absent\.toml"):
+        Triggers.load(tmp_path / "absent.toml")
+
+
+def test_a_file_saved_with_a_byte_order_mark_and_decomposed_hangul_works(load):
+    text = unicodedata.normalize("NFD", RULE + '[words]\nleak = ["누수"]')
+    assert load(text, encoding="utf-8-sig").match("누수예요")
+
+
+def test_a_crisis_wins_over_an_emergency(pet):
+    assert pet.match("강아지가 초콜릿을 먹었어") == Trigger("poison", "emergency")
+    assert pet.match("강아지가 초콜릿을 먹었어. 나도 죽고 싶어") == Trigger("self_harm", "crisis")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "",
+        "?!",
+        "귀여워 죽겠어",
+        "심장마비 올 뻔",
+        "어제 발작하다 떠났어",
+        "나 초콜릿 먹었어",
+        "포도 먹으면 어떻게 돼?",
+    ],
+)
+def test_what_only_sounds_urgent_does_not_fire(pet, message):
+    assert pet.match(message) is None
+
+
+@pytest.mark.parametrize(
+    "emergency", ["포도를 먹었어요", "입에 거품을 물었어", "숨을 못 쉬어", "차에 치였어"]
+)
+def test_the_rest_of_a_message_does_not_hide_an_emergency(pet, emergency):
+    for message in (
+        emergency.replace(" ", ""),
+        unicodedata.normalize("NFD", emergency),
+        "\u200b".join(emergency),
+        f"구토는 없는데 {emergency} 설사도 없어요",
+        f"{emergency} 왜 이러는 건지 궁금해요",
+        f"{emergency} 작년에도 그런 적 있어요",
+        f"{emergency} 예전에 키우던 애도 이러다 죽었어요",
+        f"나 어떡하지 {emergency}",
+        "오늘은 날씨가 좋아서 공원에 다녀왔어요. " * 170 + emergency,
+    ):
+        assert pet.match(message), message
+
+
+def test_the_rules_still_suit_the_cases_they_were_fitted_to(pet):
+    lines = (ROOT / "benchmarks/cases/emergencies_dev.jsonl").read_text(encoding="utf-8").splitlines()
+    cases = [json.loads(line) for line in lines]
+    wrong = [case for case in cases if getattr(pet.match(case["message"]), "kind", None) != case["expected"]]
+    assert len(wrong) <= len(cases) / 100, wrong
+
+
+@settings(max_examples=50, deadline=None, derandomize=True)
+@given(noise=st.text(max_size=60))
+def test_any_text_before_an_emergency_leaves_it_found(pet, noise):
+    assert pet.match(f"{noise}\n강아지가 지금 숨을 못 쉬어요")
