@@ -1,6 +1,8 @@
 """Keyword scores for every row."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +12,14 @@ from embed_service.retrieval.index import KeywordIndex, common_rows, sorted_term
 from embed_service.retrieval.mentions import Place
 from embed_service.retrieval.postings import Ints, Postings
 from embed_service.retrieval.query import Query
-from embed_service.retrieval.words import terms
+from embed_service.retrieval.words import Word, terms
 
 # The customary BM25 constants.
 K1 = 1.2
 B = 0.75
+FILLER_WEIGHT = 0.5
 # What is left of a score, by where the document has the thing that the query names.
-PLACE_FACTORS = np.array([0.25, 0.35, 0.7, 0.8, 1.0], np.float32)
+PLACE_FACTORS = np.array([0.25, 0.35, 0.55, 0.7, 0.85, 1.0], np.float32)
 OTHER_MODEL_FACTOR = 0.6
 
 
@@ -36,6 +39,8 @@ def score(query: Query, index: KeywordIndex) -> KeywordScores:
 
     frequencies = np.bincount(found.terms, minlength=len(wanted))
     idf = np.log1p((index.size - frequencies + 0.5) / (frequencies + 0.5)).astype(np.float32)
+    # 알려줘 is rare in most collections, but no more telling for that.
+    idf[~_marked(wanted, _telling_terms(query.words))] *= FILLER_WEIGHT
     counts = found.counts.astype(np.float32)
     saturated = counts * (K1 + 1) / (counts + K1 * (1 - B) + K1 * B * index.relative_lengths[found.rows])
     bm25 = np.bincount(found.rows, idf[found.terms] * saturated, rows).astype(np.float32)
@@ -44,6 +49,11 @@ def score(query: Query, index: KeywordIndex) -> KeywordScores:
     shares = content / (content.sum() or 1)
     coverage = np.minimum(np.bincount(found.rows, shares[found.terms], rows), 1).astype(np.float32)
     return KeywordScores(bm25, coverage, _fit(query, wanted, found, rows))
+
+
+def _telling_terms(words: Sequence[Word]) -> list[int]:
+    runs = groupby(words, key=lambda word: bool(word.content))
+    return [term for is_telling, run in runs if is_telling for term in terms(list(run))]
 
 
 def _marked(wanted: Ints, some: list[int]) -> NDArray[np.bool_]:

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from typing import NamedTuple
 
+from embed_service.retrieval.lexicon import PARTICLES
 from embed_service.retrieval.mentions import Place, mentions
 from embed_service.retrieval.words import fold, read, terms
 
@@ -27,9 +28,11 @@ class Keywords(NamedTuple):
 def extract(title: str, text: str) -> Keywords:
     title, text = fold(title), fold(text)
     words = read(f"{title}\n{text}")
-    if not title.strip() and (opening := _OPENING.match(text)):
-        title, text = opening[0], text[opening.end() :]
     heading = read(title)
+    if not heading and (opening := _OPENING.match(text)):
+        title, text = opening[0], text[opening.end() :]
+        # The first sentence of a short text is no more its topic than the second.
+        heading = read(title) if len(text) > len(title) * 2 else []
     # The title counts twice.
     counts = Counter(terms(words) + terms(heading))
 
@@ -40,7 +43,7 @@ def extract(title: str, text: str) -> Keywords:
     names = {noun for word in words for noun in word.nouns}
     names.update(word.text for word in words if word.kind in ("noun", "latin"))
     # Brands that the dictionary lacks often look inflected.
-    names.update(word.text for word in heading if word.kind == "inflected")
+    names.update(word.text for word in heading if word.kind == "inflected" and word.text[-1] not in PARTICLES)
     return Keywords(
         array("q", counts).tobytes(),
         bytes([count if count < MOST_COUNTED else MOST_COUNTED for count in counts.values()]),

@@ -13,6 +13,9 @@ FILLERS = _words("""
     they this to was we were what when where which who why will with would you your
 """)
 
+# The commonest last syllables of an inflected word.
+PARTICLES = _words("은 는 이 가 을 를 의 에 와 과 랑 로 도 만 요")
+
 # Things that are made for other things.
 ACCESSORIES = _words("""
     케이스 커버 덮개 필름 강화유리 보호대 파우치 가방 슬리브 스킨 스티커 키링 스트랩 밴드 거치대 받침대
@@ -21,6 +24,7 @@ ACCESSORIES = _words("""
     패드 매트 시트 라이너 쿠션 방석 자물쇠 헬멧 안장 바구니 펌프 타이어 바퀴 삼각대 렌즈 이어팁 키캡
     그립 뚜껑 호일 세제 탈취제 클리너 설명서 공박스 빈박스 모형 장난감 미니어처 case cover charger cable
     adapter stand holder mount strap filter sleeve 끈 암 캡슐 카트리지 토너
+    트레이 케이지 그립톡 가드 범퍼 쿨러 캡 팩 랙 후드 스펀지 브러쉬 클립 마개 패킹 타프 풋머프
 """)
 
 # Nouns that can follow a thing in a title without naming another: sales talk, units, variants, colours.

@@ -18,9 +18,10 @@ class Place(IntEnum):
 
     ASIDE = 0  # Wanted in return, or one of a pile of keywords.
     FITTED = 1  # What an accessory is for.
-    BODY = 2
-    MODIFIER = 3  # In the title, ahead of another noun.
-    SUBJECT = 4
+    QUALIFIER = 2  # A common noun that narrows the next one, as in 냉장고 자석.
+    BODY = 3
+    MODIFIER = 4  # Elsewhere in the title ahead of its head, as a brand is.
+    SUBJECT = 5
 
 
 Mention = tuple[Sequence[Word], Place]
@@ -37,7 +38,8 @@ _WANTED = re.compile(
     r"(?<![요청복추연촉강])구(?:해요|합니다|해\s?봅니다|해\s?봐요|하고\s?있|하는\s?중|해여)"
     r"|(?<![가-힣])(?:구함|급구|사요|구해)(?![가-힣])"
     r"|삽니다|살게요|사고\s?싶|찾(?:아요|습니다|고\s?있|아\s?봅니다)|매입|(?:구매|구입)\s?(?:원|희망|합니다|해요)"
-    r"|(?:파실|주실|가지신|있으신|(?:판매|교환|나눔|양도)\s?하실)\s?분|필요해요|\b(?:wanted|wtb|looking for)\b"
+    r"|(?:파실|주실|가지신|있으신|(?:판매|교환|나눔|양도)\s?하실)\s?분|필요해요|받고\s?싶"
+    r"|\b(?:wanted|wtb|looking for)\b"
 )
 _OFFERED = re.compile(
     r"팝니다|팔아요|팔고|드려요|드립니다|드리고|드림|주고|내놓\w{0,3}|(?=[(\[][^()\[\]]{6,40}[)\]])(?<=..)"
@@ -45,21 +47,27 @@ _OFFERED = re.compile(
 _IN_RETURN = r"(?:[와과랑로]|하고)\s?(?:만\s?)?(?:맞?교환|바[꾸꿔꿉꿀])"
 _TITLE_WISH = re.compile(rf"[가-힣a-z]{{1,24}}[ a-z\d]{{0,12}}{_IN_RETURN}|(?:→|↔|->|=>).*")
 _BODY_WISH = re.compile(
-    rf"{_WANTED.pattern}|{_IN_RETURN}|원해요|원합니다|받고\s?싶|(?:희망|원하는)\s?(?:교환|물품|물건|품목)|교환\s?희망\s?[:품]|검색[용어]\s?:?"
+    rf"{_WANTED.pattern}|{_IN_RETURN}|원해요|원합니다"
+    r"|(?:희망|원하는)\s?(?:교환|물품|물건|품목)|교환\s?희망\s?[:품]|검색[용어]\s?:?"
 )
 _SENTENCE = re.compile(r"[^.!?\n]+")
 _CLAUSE_END = re.compile(r"[,+&/()\[\]|]|\s-\s|\s및\s|(?<=[가-힣\d])[와과랑]\s|\s(?:with|and)\s")
 _COMES_WITH = re.compile(r"포함|증정|같이|함께|덤|서비스|있|없|교체\s?(?:완료|했|함)|성능|효율|\d\s?%")
-_MADE_FOR = re.compile(r"(?<![인\d사])용(?![가-힣])|호환")
 
 
 def mentions(title: str, text: str) -> Iterator[Mention]:
     """Runs of words whose place is known, from folded text. Later runs overrule earlier ones."""
-    in_title = list(_title_mentions(title))
-    places = {place for _, place in in_title}
+    offered = _offered(title)
+    clauses = [list(_clause_mentions(clause)) for clause in _CLAUSE_END.split(offered) if WORD.search(clause)]
     if len(text) <= LISTING_CHARS:
-        yield from _body_mentions(text, places)
-    yield from in_title
+        subjects = [run[-1] for clause in clauses[:1] for run, place in clause if place == Place.SUBJECT]
+        if title.strip() and not offered:
+            yield read(text), Place.ASIDE
+        else:
+            yield from _body_mentions(text, any(is_accessory(subject.stem) for subject in subjects))
+    if offered != title:
+        yield read(title), Place.ASIDE
+    yield from sorted((mention for clause in clauses for mention in clause), key=lambda mention: mention[1])
 
 
 def is_accessory(text: str) -> bool:
@@ -80,54 +88,50 @@ def asks_for_something(text: str) -> bool:
     return bool(_WANTED.search(text))
 
 
-def _body_mentions(text: str, title_places: set[Place]) -> Iterator[Mention]:
-    if title_places == {Place.ASIDE}:
-        yield read(text), Place.ASIDE
-        return
+def _body_mentions(text: str, of_accessory: bool) -> Iterator[Mention]:
     plain: list[Word] = []
     asides: list[Word] = []
     for sentence in _SENTENCE.findall(text):
         words = read(sentence)
         (asides if _BODY_WISH.search(sentence) or _is_pile(words) else plain).extend(words)
-    if asides or Place.FITTED in title_places:
+    if asides or of_accessory:
         yield asides, Place.ASIDE
-        yield plain, Place.FITTED if Place.FITTED in title_places else Place.BODY
+        yield plain, Place.FITTED if of_accessory else Place.BODY
 
 
-def _title_mentions(title: str) -> Iterator[Mention]:
-    offered = title
+def _offered(title: str) -> str:
+    """The title without what it asks for, and without piles of keywords."""
     if wanted := _WANTED.search(title):
-        offers = list(_OFFERED.finditer(title))
-        offered = title[: max((offer.end() for offer in offers if offer.end() <= wanted.start()), default=0)]
-    offered = _TITLE_WISH.sub(",", offered)
-    if _is_pile(read(offered)):
-        offered = ""
-    if offered != title:
-        yield read(title), Place.ASIDE
-    clauses = [clause for clause in _CLAUSE_END.split(offered) if WORD.search(clause)]
-    found = [mention for clause in clauses for mention in _clause_mentions(clause)]
-    yield from sorted(found, key=lambda mention: mention[1])
+        ends = (offer.end() for offer in _OFFERED.finditer(title))
+        title = title[: max((end for end in ends if end <= wanted.start()), default=0)]
+    title = _TITLE_WISH.sub(",", title)
+    return "" if _is_pile(read(title)) else title
 
 
 def _clause_mentions(clause: str) -> Iterator[Mention]:
     words = read(clause)
+    places = [Place.SUBJECT] * len(words)
     things = [at for at, each in enumerate(words) if names_a_thing(each) or each.text in ACCESSORIES]
-    if not things:
-        yield words, Place.FITTED if _MADE_FOR.search(clause) else Place.SUBJECT
-        return
-    last = words[things[-1]]
-    head = head_of(last)
-    if is_accessory(head.stem) and _COMES_WITH.search(clause):
-        yield words, Place.MODIFIER
-        if len(things) > 1:
-            yield words[things[-2] : things[-1]], Place.SUBJECT
-        return
-    yield words, Place.FITTED if is_accessory(head.stem) else Place.MODIFIER
-    yield [head], Place.SUBJECT
-    if made_for := _MADE_FOR.search(clause):
-        yield read(clause[: made_for.start()]), Place.FITTED
-    elif not is_accessory(head.stem):
-        yield words[things[-1] + 1 :], Place.SUBJECT
+    # In 유모차 커버 포함, the cover only comes with the thing on offer.
+    while len(things) > 1 and is_accessory(head_of(words[things[-1]]).stem) and _COMES_WITH.search(clause):
+        places[things.pop()] = Place.QUALIFIER
+    if things:
+        head = head_of(words[things[-1]])
+        yield [head], Place.SUBJECT
+        if is_accessory(head.stem):
+            places = [Place.FITTED] * len(words)
+        else:
+            places[: things[-1] + 1] = [Place.MODIFIER] * (things[-1] + 1)
+            for at, following in zip(things, [*(words[at] for at in things[1:]), head], strict=True):
+                if words[at].is_common and following.is_common:
+                    places[at] = Place.QUALIFIER
+    # 자전거용 marks one word as what the thing is for; 아이폰 14용 and 다이슨 호환 mark all before them.
+    marks = [at for at, each in enumerate(words) if each.pieces[-1] in ("용", "전용", "호환")]
+    covered = max((at for at in marks if len(words[at].pieces) == 1), default=0)
+    for at in (*range(covered), *marks):
+        places[at] = Place.SUBJECT if is_accessory(words[at].stem) else Place.FITTED
+    for place, run in groupby(zip(words, places, strict=True), key=lambda pair: pair[1]):
+        yield [each for each, _ in run], place
 
 
 def head_of(compound: Word) -> Word:

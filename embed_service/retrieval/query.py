@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from embed_service.retrieval.index import KeywordIndex, sorted_terms
+from embed_service.retrieval.lexicon import PARTICLES
 from embed_service.retrieval.mentions import asks_for_something, head_of, is_accessory, names_a_thing
 from embed_service.retrieval.passages import readable
 from embed_service.retrieval.spelling import Speller
 from embed_service.retrieval.synonyms import Synonyms
-from embed_service.retrieval.words import WORD_CHARS, Word, bigrams, fold, read, spelling, terms, word
+from embed_service.retrieval.words import WORD_CHARS, Word, bigrams, fold, read, spelling, terms
 
 # Up to this many words can be the name of a thing. More make a sentence.
 NAME_WORDS = 5
@@ -17,6 +18,7 @@ NAME_WORDS = 5
 MOST_RESPELT = 8
 MOST_ALIASES = 48
 
+_SENTENCE_END = re.compile(r"(?:[요까죠야줘?]|니다)\W*$")
 _RUN = re.compile(f"[가-힣ㄱ-ㅣ]{{1,{WORD_CHARS}}}|[A-Za-z]{{1,{3 * WORD_CHARS}}}")
 
 
@@ -43,7 +45,7 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
     text = readable(typed)
     in_sentence = len(text.split()) > 3 or _ends_like_a_sentence(text)
     words = read(fold(text))
-    absent = _absent(words, index)
+    absent = _absent(words, index, in_sentence)
     others = _other_names(words, absent, index, synonyms)
 
     speller = Speller(index, synonyms, in_sentence)
@@ -55,7 +57,7 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
         if 2 * len(absent) >= len({each.text for each in words}):
             corrected = text.strip()
         words = read(fold(text))
-        absent = _absent(words, index)
+        absent = _absent(words, index, in_sentence)
         others = _other_names(words, absent, index, synonyms)
         others += [(best, other) for best, *rest in guesses.values() for other in rest]
 
@@ -65,7 +67,7 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
     return Query(corrected, words, aliases, _head(words), _model(words))
 
 
-def _absent(words: Sequence[Word], index: KeywordIndex) -> set[str]:
+def _absent(words: Sequence[Word], index: KeywordIndex, in_sentence: bool) -> set[str]:
     """The words that match nothing as typed."""
     wanted = sorted_terms(term for each in words for term in (*each.terms, *bigrams(each.text)))
     present = index.present(wanted)
@@ -75,10 +77,20 @@ def _absent(words: Sequence[Word], index: KeywordIndex) -> set[str]:
             return each.kind == "number" or present.issuperset(each.terms)
         if len(each.text) > 1 and present.issuperset(bigrams(each.text)):
             return True
+        if (
+            each.nouns
+            and each.kind == "inflected"
+            and not in_sentence
+            and len(each.text) == len(each.stem) + 1
+        ):
+            # 냉장꼬 reads as 냉장 and an ending, but outside a sentence only a particle is likely.
+            return each.text[-1] in PARTICLES and present.issuperset(each.content)
         is_compound = (
             len(each.nouns) > 1 and "".join(each.nouns) == each.stem and min(map(len, each.nouns)) > 1
         )
-        return present.issuperset(each.content) and (is_compound or present.issuperset(bigrams(each.stem)))
+        return present.issuperset(each.content) and (
+            in_sentence or is_compound or present.issuperset(bigrams(each.stem))
+        )
 
     return {each.text for each in words if not matches(each)}
 
@@ -93,7 +105,11 @@ def _other_names(
         if each.kind in ("noun", "inflected") and (len(words) <= NAME_WORDS or each.text in absent):
             names += [each.text, *each.nouns]
     for name in [name for name in dict.fromkeys(names) if len(name) > 1][:MOST_RESPELT]:
-        pairs += [(name, other) for other in sorted(index.in_other_script(name))]
+        found = index.in_other_script(name)
+        if name in absent:
+            # 다이손 leads to Dyson, and that to the usual 다이슨.
+            found |= {again for other in sorted(found)[:2] for again in index.in_other_script(other)}
+        pairs += [(name, other) for other in sorted(found)]
     return list(dict.fromkeys(pairs))
 
 
@@ -128,7 +144,8 @@ def _is_a_name(text: str, words: Sequence[Word]) -> bool:
 
 
 def _ends_like_a_sentence(text: str) -> bool:
-    return len(text.split()) > 1 and bool(re.search(r"(?:[요까죠야줘?]|니다)\W*$", text[-20:]))
+    *rest, last = text.split() or [""]
+    return bool(rest and _SENTENCE_END.search(last[-20:])) and last not in ("팔아요", "팝니다", "교환해요")
 
 
 def _head(words: Sequence[Word]) -> list[int]:

@@ -9,6 +9,9 @@ from embed_service.retrieval.bm25 import KeywordScores
 from embed_service.retrieval.calibration import Calibration
 from embed_service.retrieval.documents import Floats, Rows
 
+TRUSTED_COVERAGE = 2 / 3
+LEAST_TRUST = 0.25
+
 RERANKED = 6
 # What one logit of the reranker is worth, in standard deviations of the fused score.
 RERANK_WEIGHT = 0.3
@@ -49,7 +52,9 @@ def fuse(
     bm25, coverage = keywords.bm25[picked], keywords.coverage[picked]
     scores = bm25
     if cosines is not None:
-        scores = _standardised(cosines, vector_weight) + _standardised(bm25, 1 - vector_weight)
+        # When no row has much of the query, the best keyword match is an accident, however far it stands out.
+        trust = float(np.clip(coverage.max() / TRUSTED_COVERAGE, LEAST_TRUST, 1))
+        scores = _standardised(cosines, vector_weight) + _standardised(bm25, (1 - vector_weight) * trust)
     if keywords.fit is not None:
         scores = np.minimum(scores, scores * keywords.fit[picked])
     return Ranking(np.arange(len(bm25)) if rows is None else rows, scores, cosines, bm25, coverage)

@@ -27,7 +27,7 @@ _READINGS_TABLE = """
     oo u | ou u au A | ow o au | on n | oi wa | ui wi | ue u | ar A | er A | ir A | or A | ur A | re A
     b b p | c k s c | d d t | f p h hw | g g j k ji | h h | j j y | k k g | l l | m m | n n N | p p b | q k
     r l | s s j | t t c | v b | w w u b | x ks j kj | z j c
-    bb b | cc k c | dd d | ff p | gg g | ll l | mm m | nn n | pp p | rr l | ss s | tt t | zz j c
+    bb b | cc k c | dd d | ff p | gg g | kk k | ll l | mm m | nn n | pp p | rr l | ss s | tt t | zz j c
     ch c ci k sy | ck k | dg j ji | ds j | gh - | kn n | lk k | mb m | mp m | ng N | ph p | sch sy syu
     sh sy si swi syu s | tch ci c | th s t d | ti sy | ts c | tz c | wh hw w | wo u
     ar a | or o | oor oA | air eA | our uA | ah a | oh o

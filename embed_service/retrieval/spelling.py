@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 from embed_service.retrieval.hangul import blur, from_keys, initials_pattern, to_keys
 from embed_service.retrieval.index import KeywordIndex
 from embed_service.retrieval.synonyms import Synonyms
-from embed_service.retrieval.words import GRAMMAR_TAGS, NOUN_TAGS, fold, morphemes, read, spelling, word
+from embed_service.retrieval.words import GRAMMAR_TAGS, NOUN_TAGS, fold, read, spelling, tagged, word
 
 MOST_GUESSES = 3
 MOST_WEIGHED = 30
@@ -85,7 +85,7 @@ class Speller:
         return self._commonest(self.index.names(lambda names: names.matching("".join(pattern))))
 
     def _hangul_typo(self, typed: str) -> list[str]:
-        if _is_a_word(typed) and not word(typed).nouns and self.in_sentence:
+        if self.in_sentence and not word(typed).nouns and word(typed).stem != typed:
             return []
         for start, end in self._suspect_spans(typed):
             suspect = typed[start:end]
@@ -134,7 +134,7 @@ class Speller:
 
 def _is_a_word(text: str) -> bool:
     """Whether the dictionary reads it as one word with its endings."""
-    first, *rest = morphemes(text)
+    first, *rest = tagged(text)
     if first.tag == "UNKNOWN":
         return False
     endings = [each for each in rest if each.tag.startswith((*GRAMMAR_TAGS, "NNB")) or each.text == "들"]

@@ -50,6 +50,8 @@ class Word(NamedTuple):
     # The morphemes as written, which join up to the word.
     pieces: tuple[str, ...]
     nouns: tuple[str, ...]
+    # Made of common nouns, so not a brand or a model.
+    is_common: bool
     terms: tuple[int, ...]
     # The terms that carry meaning: morphemes or a stem, less the fillers.
     content: tuple[int, ...]
@@ -107,7 +109,7 @@ def word(text: str) -> Word:
     else:
         kind, stem = "other", text
     own = (hash(stem),)
-    return Word(text, kind, stem, (stem,), (), own, () if text in FILLERS else own)
+    return Word(text, kind, stem, (stem,), (), False, own, () if text in FILLERS else own)
 
 
 class Morpheme(NamedTuple):
@@ -134,13 +136,23 @@ def morphemes(text: str) -> list[Morpheme]:
     return found
 
 
-def _korean(text: str) -> Word:
+def tagged(text: str) -> list[Morpheme]:
     found = morphemes(text)
+    # Alone, 안내 and 보고서 are taken for verbs. Before "and", a noun shows itself.
+    if 1 < len(text) <= 3 and not any(morpheme.tag in NOUN_TAGS for morpheme in found):
+        first = morphemes(f"{text} 및")[0]
+        if (first.text, first.tag) == (text, "NNG"):
+            return [first]
+    return found
+
+
+def _korean(text: str) -> Word:
+    found = tagged(text)
     pieces = tuple(morpheme.text for morpheme in found)
     nouns = tuple(morpheme.text for morpheme in found if morpheme.tag in NOUN_TAGS)
     meanings = [morpheme.text for morpheme in found if morpheme.tag in CONTENT_TAGS]
     meanings += [part for morpheme in found for part, tag in morpheme.parts if tag in CONTENT_TAGS]
-    is_noun = found[-1].tag in NOUN_TAGS or found[-1].tag in ("XSN", "NR")
+    is_noun = found[-1].tag in NOUN_TAGS or (bool(nouns) and found[-1].tag in ("XSN", "NR", "NNB"))
     while len(found) > 1 and found[-1].tag.startswith(GRAMMAR_TAGS):
         found.pop()
     stem = "".join(pieces[: len(found)])
@@ -152,6 +164,7 @@ def _korean(text: str) -> Word:
         text if stem == text else stem,
         pieces,
         nouns,
+        all(morpheme.tag in ("NNG", "XSN", "XPN") for morpheme in found),
         (*map(hash, meanings), *bigrams(spelt)),
         tuple(hash(meaning) for meaning in meanings if meaning not in FILLERS),
     )
