@@ -1,12 +1,15 @@
 """Each call, written once for both clients.
 
 A call is a generator: it yields an RPC's name and request, is sent the response, and returns the result.
+If the RPC fails, the yield raises.
 """
 
-from collections.abc import Generator, Iterable, Mapping
+import re
+from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, TypeVar
 
 from chaja import _wire
+from chaja.errors import InvalidRequest
 from chaja.structs import to_struct
 from chaja.types import (
     Collection,
@@ -32,11 +35,11 @@ Call = Generator[tuple[str, Any], Any, T]
 def embed(texts: Iterable[str], role: Role) -> Call[list[Embedding]]:
     """Turns any number of bare texts into unit vectors, in order."""
     wire_role = _wire.choice("role", role, _wire.ROLES)
-    embeddings = []
-    for batch in _wire.batches(_wire.many("texts", texts), len):
-        response = yield "Embed", pb.EmbedRequest(texts=batch, role=wire_role)
-        embeddings += [Embedding(each.values[:], each.truncated) for each in response.embeddings]
-    return embeddings
+    batches = _wire.batches(_wire.many("texts", texts), len)
+    responses = yield from _each("Embed", batches, lambda batch: pb.EmbedRequest(texts=batch, role=wire_role))
+    return [
+        Embedding(each.values[:], each.truncated) for response in responses for each in response.embeddings
+    ]
 
 
 def search(
@@ -81,18 +84,15 @@ def rank(
         rerank=rerank,
         dynamic_top_k=dynamic_top_k,
     )
-    _wire.add_items(request, items)
-    response = yield "Rank", request
+    response = yield "Rank", _wire.with_items(request, items)
     ranked = [RankedItem(item.id, item.score, _wire.to_signals(item.signals)) for item in response.items]
     return RankResult(ranked, response.corrected_query)
 
 
 def warm_items(items: Iterable[Item]) -> Call[None]:
     """Embeds items ahead of time, so that the first rank to meet them is fast."""
-    for batch in _wire.batches(items, lambda item: len(item.title) + len(item.text)):
-        request = pb.WarmItemsRequest()
-        _wire.add_items(request, batch)
-        yield "WarmItems", request
+    batches = _wire.batches(items, lambda item: len(item.title) + len(item.text))
+    yield from _each("WarmItems", batches, lambda batch: _wire.with_items(pb.WarmItemsRequest(), batch))
 
 
 def upsert(collection: str, documents: Iterable[Document]) -> Call[str]:
@@ -100,18 +100,20 @@ def upsert(collection: str, documents: Iterable[Document]) -> Call[str]:
 
     A large list is sent as several commits. Use replace_source for one.
     """
-    for batch in _wire.document_batches(documents) or [[]]:
-        response = yield "Upsert", pb.UpsertRequest(collection=collection, documents=batch)
-    return str(response.revision)
+    batches = _wire.document_batches(documents) or [[]]
+    responses = yield from _each(
+        "Upsert", batches, lambda batch: pb.UpsertRequest(collection=collection, documents=batch)
+    )
+    return str(responses[-1].revision)
 
 
 def delete(collection: str, ids: Iterable[str]) -> Call[int]:
     """Removes documents and returns how many existed."""
-    deleted = 0
-    for batch in _wire.batches(_wire.many("ids", ids), len):
-        response = yield "Delete", pb.DeleteRequest(collection=collection, ids=batch)
-        deleted += response.deleted
-    return deleted
+    batches = _wire.batches(_wire.many("ids", ids), len)
+    responses = yield from _each(
+        "Delete", batches, lambda batch: pb.DeleteRequest(collection=collection, ids=batch)
+    )
+    return sum(response.deleted for response in responses)
 
 
 def replace_source(
@@ -131,11 +133,11 @@ def replace_source(
 
 def get_documents(collection: str, ids: Iterable[str]) -> Call[list[Document]]:
     """Reads whole documents, in the order asked. Unknown ids are left out."""
-    documents = []
-    for batch in _wire.batches(_wire.many("ids", ids), len):
-        response = yield "GetDocuments", pb.GetDocumentsRequest(collection=collection, ids=batch)
-        documents += [_wire.to_document(document) for document in response.documents]
-    return documents
+    batches = _wire.batches(_wire.many("ids", ids), len)
+    responses = yield from _each(
+        "GetDocuments", batches, lambda batch: pb.GetDocumentsRequest(collection=collection, ids=batch)
+    )
+    return [_wire.to_document(document) for response in responses for document in response.documents]
 
 
 def list_documents(
@@ -172,3 +174,17 @@ def drop_collection(collection: str) -> Call[None]:
 def get_model() -> Call[Model]:
     response = yield "GetModel", pb.GetModelRequest()
     return _wire.to_flat(Model, response)
+
+
+def _each(rpc: str, batches: Iterable[list[T]], to_request: Callable[[list[T]], Any]) -> Call[list[Any]]:
+    """One RPC for each batch. An error such as `texts[3] is empty` counts through the whole list."""
+    responses = []
+    sent = 0
+    try:
+        for batch in batches:
+            responses.append((yield rpc, to_request(batch)))
+            sent += len(batch)
+    except InvalidRequest as error:
+        message = re.sub(r"^(\w+)\[(\d+)", lambda at: f"{at[1]}[{int(at[2]) + sent}", str(error))
+        raise InvalidRequest(message) from None
+    return responses

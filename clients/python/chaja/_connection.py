@@ -8,6 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 
 import grpc
 
+from chaja import limits
 from chaja.errors import InvalidRequest
 from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 
@@ -35,8 +36,13 @@ _SERVICE_CONFIG = {
 _OPTIONS: ChannelOptions = [
     ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
     ("grpc.max_receive_message_length", -1),
+    # By default, a call that has sent over 256 KiB is not retried.
+    ("grpc.per_rpc_retry_buffer_size", limits.MESSAGE_BYTES),
     ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
+    # Shorter than one call's retries, so that the first call after a restart finds the service.
+    ("grpc.max_reconnect_backoff_ms", 400),
+    # A restarted container may have a new address, and by default a name is looked up only every 30 s.
+    ("grpc.dns_min_time_between_resolutions_ms", 1000),
     # A proxy variable meant for the web must not receive documents and keys.
     ("grpc.enable_http_proxy", 0),
 ]

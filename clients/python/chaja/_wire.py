@@ -13,6 +13,7 @@ from chaja.types import Document, Hit, Item, Signals
 from chaja.v1 import retrieval_pb2 as pb
 
 T = TypeVar("T")
+HasItems = TypeVar("HasItems", pb.RankRequest, pb.WarmItemsRequest)
 
 ROLES = {"query": pb.TEXT_ROLE_QUERY, "passage": pb.TEXT_ROLE_PASSAGE}
 MODES = {"hybrid": pb.SEARCH_MODE_HYBRID, "vector": pb.SEARCH_MODE_VECTOR, "keyword": pb.SEARCH_MODE_KEYWORD}
@@ -67,10 +68,11 @@ def document_batches(documents: Iterable[Document]) -> list[list[pb.Document]]:
     return list(batches(messages, pb.Document.ByteSize))
 
 
-def add_items(request: pb.RankRequest | pb.WarmItemsRequest, items: Iterable[Item]) -> None:
+def with_items(request: HasItems, items: Iterable[Item]) -> HasItems:
     add = request.items.add
     for item in items:
         add(id=item.id, title=item.title, text=item.text)
+    return request
 
 
 def to_document(message: pb.Document) -> Document:

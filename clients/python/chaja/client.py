@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 import grpc
+from google.protobuf.message import DecodeError
 
 from chaja import _calls
 from chaja._connection import ChannelOptions, Connection
@@ -16,11 +17,14 @@ T = TypeVar("T")
 
 
 @contextmanager
-def _as_chaja_errors() -> Iterator[None]:
+def _bad_values_refused() -> Iterator[None]:
+    """Protobuf raises its own errors for values that it cannot carry."""
     try:
         yield
-    except grpc.RpcError as error:
-        raise from_rpc_error(error) from None
+    except DecodeError as error:
+        raise InvalidRequest("the filter or the metadata is nested too deeply") from error
+    except TypeError as error:
+        raise InvalidRequest(f"a value has the wrong type (ids and texts are strings): {error}") from error
     except UnicodeError as error:
         raise InvalidRequest("text must be valid Unicode; it holds half of a surrogate pair") from error
     except ValueError as error:
@@ -30,11 +34,15 @@ def _as_chaja_errors() -> Iterator[None]:
 def _blocking(call: Callable[P, _calls.Call[T]]) -> Callable[Concatenate["Client", P], T]:
     @functools.wraps(call, assigned=("__name__", "__doc__"))
     def method(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps, response = call(*args, **kwargs), None
-        with _as_chaja_errors():
+        steps = call(*args, **kwargs)
+        with _bad_values_refused():
             try:
+                step = next(steps)
                 while True:
-                    response = client._send(*steps.send(response))
+                    try:
+                        step = steps.send(client._send(*step))
+                    except grpc.RpcError as error:
+                        step = steps.throw(from_rpc_error(error))
             except StopIteration as finished:
                 return cast(T, finished.value)
 
@@ -47,11 +55,15 @@ def _awaitable(
 ) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
     @functools.wraps(call, assigned=("__name__", "__doc__"))
     async def method(client: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps, response = call(*args, **kwargs), None
-        with _as_chaja_errors():
+        steps = call(*args, **kwargs)
+        with _bad_values_refused():
             try:
+                step = next(steps)
                 while True:
-                    response = await client._send(*steps.send(response))
+                    try:
+                        step = steps.send(await client._send(*step))
+                    except grpc.RpcError as error:
+                        step = steps.throw(from_rpc_error(error))
             except StopIteration as finished:
                 return cast(T, finished.value)
 
