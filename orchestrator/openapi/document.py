@@ -34,7 +34,7 @@ _SECURITY: dict[Access, list[Json]] = {
 }
 _EVENTS = {
     "type": "string",
-    "description": "With `stream`: `delta` events with a `text`, then `done` (a Reply) or `error` (an Error).",
+    "description": "With `stream`: `delta` events of `text`, then `done` (a Reply) or `error` (an Error).",
 }
 
 

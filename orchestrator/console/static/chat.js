@@ -6,6 +6,7 @@ import { drawReply } from "./reply.js";
 
 // More than a prompt holds, and well under the API's limits.
 const HISTORY_MESSAGES = 30;
+const MARGIN_PX = 12;
 
 const composer = byId("composer");
 const input = composer.elements.message;
@@ -43,7 +44,9 @@ function open(chosen) {
 function showProgress() {
   byId("send").hidden = Boolean(thread.running);
   byId("stop").hidden = !thread.running;
-  transcript.scrollTop = transcript.scrollHeight;
+  // Never past the question: a long reply, such as emergency guidance, is read from its start.
+  const question = thread.view.lastElementChild.previousElementSibling;
+  transcript.scrollTop = (question?.offsetTop ?? 0) - MARGIN_PX;
 }
 
 function context() {

@@ -16,8 +16,9 @@ export function drawHits(hits, query) {
         "div.document",
         { lang: "ko" },
         element("h3", {}, ...marked(hit.title || hit.id, pattern)),
-        element("p.excerpt", { onclick: ({ currentTarget }) => currentTarget.classList.add("open") }, ...marked(hit.text, pattern)),
-        element("div.tags", {}, ...tags(hit.metadata), element("span.origin", {}, origin(hit))),
+        element("span.origin", {}, origin(hit)),
+        element("p.excerpt", { tabIndex: 0, onfocus: unfold }, ...marked(hit.text, pattern)),
+        element("div.tags", {}, ...tags(hit.metadata)),
       ),
       element(
         "dl.scores",
@@ -28,6 +29,8 @@ export function drawHits(hits, query) {
     ),
   );
 }
+
+const unfold = ({ target }) => target.classList.add("open");
 
 function marked(text, pattern) {
   return pattern ? text.split(pattern).map((part, at) => (at % 2 ? element("mark", {}, part) : part)) : [text];

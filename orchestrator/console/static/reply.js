@@ -16,16 +16,17 @@ export function drawReply(reply) {
   return [
     badges,
     element("p.answer", { lang: "ko" }, reply.answer),
-    ...reply.sources.map(source),
+    ...reply.sources.map((each) => source(each, reply.answer)),
     element("footer", {}, steps(reply.timings_ms), tokens(reply.usage)),
   ];
 }
 
-function source({ id, title, quote }) {
+/** A quote that the answer already shows starts folded. */
+function source({ id, title, quote }, answer) {
   return element(
-    "figure.source",
-    { lang: "ko" },
-    element("figcaption", {}, element("strong", {}, title), element("span.origin", {}, id)),
+    "details.source",
+    { lang: "ko", open: !answer.includes(quote) },
+    element("summary", {}, element("strong", {}, title), element("span.origin", {}, id)),
     element("blockquote", {}, quote),
   );
 }

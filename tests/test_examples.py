@@ -1,0 +1,45 @@
+"""Runs each file of clients/examples as its reader would."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from chaja_cli import bundled
+from tests.orchestrators import running_orchestrator
+from tests.services import clean_environment
+
+FOLDER = Path(__file__).parent.parent / "clients/examples"
+KEY = "backend-key-for-the-examples"
+SECTION = "택배 교환과 배송비"
+# The program that each needs, and what it prints.
+EXAMPLES = {
+    "search.py": (sys.executable, ["found: 접이식 자전거", "ranked: chair kettle", "dimensions: 384"]),
+    "search_async.py": (sys.executable, [f"-> {SECTION}", "-> 동네 인증"]),
+    "openai_embeddings.py": (sys.executable, ["cosine 0.", "닉네임"]),
+    "curl.sh": ("curl", [SECTION, '"items":[{"id":"chair"', "event: done"]),
+    "grpcurl.sh": ("grpcurl", ["SERVING", SECTION, '"id": "chair"']),
+    "node.mjs": ("node", [f"found: {SECTION}", "ranked: chair kettle", "reason: quoted"]),
+}
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory, embed_service, client):
+    bundled.index_example(client, bundled.POLICY)
+    folder, files = tmp_path_factory.mktemp("examples"), [bundled.EXAMPLES / "barter/support.toml"]
+    with running_orchestrator(folder, embed_service.target, files, api_key=KEY) as server:
+        yield clean_environment(target=embed_service.target, url=server.url, api_key=KEY)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in FOLDER.glob("*.*")))
+def test_the_example_runs(name, environment):
+    program, expected = EXAMPLES[name]
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not on PATH")
+    command = ["sh" if name.endswith(".sh") else program, FOLDER / name]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    assert run.returncode == 0, run.stderr
+    for text in expected:
+        assert text in run.stdout
