@@ -129,6 +129,7 @@ def test_options_choose_the_columns(tmp_path):
     [
         ("a.csv", "가,나\n1,2", "its columns are 가, 나"),
         ("a.csv", "질문,처리\n왜,그냥", "its columns are 질문, 처리"),
+        ("a.csv", "발화,답변\n왜,그냥", "no column is known as the question"),
         ("a.csv", "질문,답변,answer\n왜,가,a", "could be “답변” or “answer”"),
         ("a.csv", "질문,답변\n왜,3,000원", "line 2 has 3 cells"),
         ("a.csv", '질문,답변\n왜,"그냥\n뭘,다', "line 2 has a quote"),

@@ -93,9 +93,13 @@ def test_when_one_service_dies_the_other_is_stopped(tmp_path):
 
 
 def test_the_services_do_not_outlive_a_killed_parent(tmp_path):
-    with serving(tmp_path) as server:
-        server.process.kill()
-        eventually(lambda: not alive(server.children), 60)
+    variables = clean_environment(
+        model=STAND_IN, data_dir=tmp_path, grpc_port=free_port(), http_port=free_port()
+    )
+    with psutil.Popen([*CHAJA, "serve"], env=variables) as parent:
+        children = eventually(lambda: len(found := parent.children()) >= 2 and found, 60)
+        parent.kill()
+    eventually(lambda: not alive(children), 60)
 
 
 def test_a_port_in_use_is_named_before_anything_starts(run, tmp_path):

@@ -16,12 +16,13 @@ _TITLES = (
     QUESTION,
     "title|제목|타이틀",
     _PRODUCT,
-    f".*(question|질문|제목|title|상품명|제품명)|question(text|ko|kr)|({QUESTION})\\d",
+    f".*(question|질문|문의|제목|title|상품명|제품명)|question(text|ko|kr)|({QUESTION})\\d",
     "name|이름|명칭|subject|heading|주제|항목|용어|term|faq|query|상품|제품|product|item|instruction|prompt",
     "keywords?|키워드",
 )
+_ANSWER = "a|answers?|답변|답|대답|응답|회신|(답변|응답|회신)내용"
 _TEXTS = (
-    "a|answers?|답변|답|대답|응답|회신|(답변|응답|회신)내용",
+    _ANSWER,
     "text|body|bodyhtml|본문|descriptions?|desc|설명|(상품|제품|물품)?(상세)?설명|(product|item)description",
     "contents?|내용|상세|상세내용|상세정보|details?|response|reply|output|completion",
     ".*(answer|답변|description|설명|내용|소개)|answer(text|ko|kr)|(답변|answer)\\d",
@@ -137,4 +138,6 @@ def find_roles(names: dict[int, str], options: ColumnOptions) -> Roles:
         raise UnclearColumns(
             f"no column is known as the text; {found}. Choose with --title-column and --text-column"
         )
+    if title is None and free and not options.text and is_named(names[text[0]], _ANSWER):
+        raise UnclearColumns(f"no column is known as the question; {found}. Choose with --title-column")
     return Roles(key, title, text)

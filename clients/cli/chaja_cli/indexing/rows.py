@@ -121,10 +121,13 @@ def _public_columns(sheet: Sheet, table: Table, columns: Exclusions, result: Dra
         else:
             repeats[name] += 1
             names[column] = name if repeats[name] == 1 else f"{name} ({repeats[name]})"
+    unnamed = set()
     for number, row in table.rows if sheet.header is None else []:
         for column, cell in enumerate(row):
             if cell and column not in table.names and column not in sheet.hidden_columns:
                 refuse_stray_mark(str(cell), f"row {number}, a column with no name")
+                unnamed.add(column + 1)
+    result.left_out += [f"column {column}, which has no name" for column in sorted(unnamed)]
     return names
 
 

@@ -54,10 +54,10 @@ def _refuse_unrecognised_heading(body: list[str], title: str, exclusions: Exclus
     for name in set(exclusions.names) - exclusions.matched_names:
         key = name_key(name)
         for text in body:
-            if len(text) <= len(name) + 20 and key in name_key(text) and not is_sentence(text):
+            if key and len(text) <= len(name) + 20 and key in name_key(text) and not is_sentence(text):
                 raise FileError(
                     f"“{text}” (in “{title}”) is not a recognised heading, so it cannot be excluded; "
-                    "make it a heading"
+                    "make it a heading, or index this file without that option"
                 )
 
 

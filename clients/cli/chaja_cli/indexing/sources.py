@@ -91,7 +91,7 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 def readable(name: str) -> str:
     """macOS decomposes Hangul in file names, and unpacked archives leave bytes that are not UTF-8."""
-    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace"))
+    return unicodedata.normalize("NFC", name.encode(errors="surrogateescape").decode(errors="replace"))
 
 
 def free_name(path: Path, taken: Container[str], *, shared: bool) -> str:

@@ -19,6 +19,11 @@ def decode(data: bytes) -> str:
     return str(match)
 
 
+def from_units(units: str) -> str:
+    """Joins the surrogate pairs in text that was read one UTF-16 unit at a time."""
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def open_archive(data: bytes) -> ZipFile:
     if data.startswith(_COMPOUND_FILE):
         raise FileError("the file is encrypted or in an older format; save a copy without a password")

@@ -13,14 +13,14 @@ from dataclasses import dataclass, field
 import olefile
 
 from chaja_cli.errors import FileError
-from chaja_cli.readers.containers import UNPACKED_BYTES
+from chaja_cli.readers.containers import UNPACKED_BYTES, from_units
 from chaja_cli.readers.content import Content, Line, levels_from_sizes, split_lines
 from chaja_cli.readers.hangul import Cell, Type, grid_lines, margin_marks
 
 _CHAR_SHAPE, _PARAGRAPH, _TEXT, _TEXT_SHAPES, _CONTROL, _LIST, _TABLE, _MEMOS = 21, 66, 67, 68, 71, 72, 77, 93
 _COMPRESSED, _PASSWORD, _DISTRIBUTION, _DRM = 1, 2, 4, 16
-# Most control characters are followed by six units of data and themselves again.
-_CONTROL_CHARACTER = re.compile("([\x01-\x09\x0b\x0c\x0e-\x17]).{3,6}?\\1|[\x18\x1e\x1f]", re.DOTALL)
+# Most control characters are followed by seven UTF-16 units of data.
+_CONTROL_CHARACTER = re.compile("[\x01-\x09\x0b\x0c\x0e-\x17].{7}|[\x18\x1e\x1f]", re.DOTALL)
 _SHOWN_AS = {"\t": " ", "\x18": "-", "\x1e": " ", "\x1f": " "}
 
 
@@ -94,8 +94,8 @@ def _lines(records: list[_Record], types: list[Type]) -> Iterator[Line]:
 
 def _paragraph(record: _Record, types: list[Type]) -> list[Line]:
     parts = {child.tag: child.data for child in record.children}
-    text = parts.get(_TEXT, b"").decode("utf-16-le", "replace")
-    text = _CONTROL_CHARACTER.sub(lambda found: _SHOWN_AS.get(found[0][0], ""), text)
+    units = "".join(chr(unit) for (unit,) in struct.iter_unpack("<H", parts.get(_TEXT, b"")))
+    text = from_units(_CONTROL_CHARACTER.sub(lambda found: _SHOWN_AS.get(found[0][0], ""), units))
     shapes = [shape for _, shape in struct.iter_unpack("<II", parts.get(_TEXT_SHAPES, b""))]
     used = [types[shape] for shape in shapes if shape < len(types)] or [Type()]
     return split_lines(text, bold=all(each.bold for each in used), size=min(each.size for each in used))

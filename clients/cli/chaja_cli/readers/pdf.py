@@ -9,11 +9,14 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from chaja_cli.errors import FileError
+from chaja_cli.readers.containers import from_units
 from chaja_cli.readers.content import Content, Line, levels_from_sizes, tidy
 from chaja_cli.readers.marker import MARKER
 
 _WORD = re.compile(r"\S+")
-_PAGE_NUMBER = re.compile(r"[-–(\[ ]*(?:page )?\d+(?: ?(?:/|of) ?\d+)?[-–)\] ]*(?:쪽|페이지)?", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(
+    r"[-–(\[ ]*(?:page )?\d{1,3}(?: ?(?:/|of) ?\d+)?[-–)\] ]*(?:쪽|페이지)?", re.IGNORECASE
+)
 _ARTICLE = re.compile(r"제 ?\d+ ?[조장]|(?i:article) \d")
 _NEW_ITEM = re.compile(r"[①-⑳❶-❿■□▣◆◇●○▶※•∙·*【\[-]|\(?(?:\d{1,2}|[가나라마바사])[.)] |Q\d*[.:]")
 
@@ -56,9 +59,8 @@ def _rows(page: pdfium.PdfPage) -> list[_Row]:
     for word in _WORD.finditer(text):
         left, bottom, _, top = layer.get_charbox(word.start(), loose=True)
         _, last_bottom, right, last_top = layer.get_charbox(word.end() - 1, loose=True)
-        # PDFium counts in UTF-16, and writes a line's last hyphen as U+0002.
-        letters = word[0].encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        letters += " " * text.startswith(" ", word.end())
+        # PDFium writes a line's last hyphen as U+0002.
+        letters = from_units(word[0]).replace("\x02", "-") + " " * text.startswith(" ", word.end())
         size = round(top - bottom) if word[0][0].isalnum() else 0
         if rows and abs(rows[-1].middle - (top + bottom) / 2) < (top - bottom) * 0.6 + 1:
             row = rows[-1]
@@ -79,14 +81,16 @@ def _without_running_heads(pages: list[list[_Row]]) -> list[list[_Row]]:
     def shape(row: _Row) -> tuple[str, int]:
         return re.sub(r"\d+", "0", tidy(row.text)), round(row.middle / 4)
 
-    def is_running(row: _Row) -> bool:
+    def is_running(row: _Row, lowest: _Row) -> bool:
         text = tidy(row.text)
         if MARKER.search(text) or _ARTICLE.match(text):
             return False
-        return repeats[shape(row)] >= max(3, len(pages) / 3) or bool(_PAGE_NUMBER.fullmatch(text))
+        is_page_number = row is lowest and bool(_PAGE_NUMBER.fullmatch(text))
+        return is_page_number or repeats[shape(row)] >= max(3, len(pages) / 3)
 
-    repeats = Counter(each for rows in pages for each in set(map(shape, edges(rows))))
-    running = {id(row) for rows in pages for row in edges(rows) if is_running(row)}
+    candidates = list(map(edges, pages))
+    repeats = Counter(each for rows in candidates for each in set(map(shape, rows)))
+    running = {id(row) for rows in candidates for row in rows if is_running(row, rows[0])}
     return [[row for row in rows if id(row) not in running] for rows in pages]
 
 
