@@ -2,6 +2,9 @@
 
 import docx
 import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Pt
@@ -36,6 +39,21 @@ def test_word_publishes_only_what_a_reader_sees(tmp_path):
         "환불": "환불은 7일\n| 카드 | 3일 |\n| 카드 | 5일 |",
         "배송": "1. 이틀",
     }
+
+
+def test_a_footnote_stays_with_its_section(tmp_path):
+    document = docx.Document()
+    notes = ""
+    for number, (heading, text) in enumerate([("제1조 (메모) [내부]", "SECRET"), ("제2조 (환불)", "각주")]):
+        document.add_paragraph(heading)
+        reference = parse_xml(f'<w:footnoteReference {W} w:id="{number}"/>')
+        document.add_paragraph("가.").add_run()._r.append(reference)
+        notes += f'<w:footnote w:id="{number}"><w:p><w:r><w:t>{text}</w:t></w:r></w:p></w:footnote>'
+    blob = f"<w:footnotes {W}>{notes}</w:footnotes>".encode()
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, blob, document.part.package)
+    document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    document.save(tmp_path / "a.docx")
+    assert sections(tmp_path / "a.docx") == {"제2조 (환불)": "가.\n각주"}
 
 
 def test_word_articles_that_are_numbered_automatically(tmp_path):

@@ -77,6 +77,12 @@ def test_a_record_that_holds_a_list_of_objects_is_still_one_record(tmp_path):
     assert sections(tmp_path / "a.jsonl", json.dumps(record)) == {"의자": "접이식"}
 
 
+def test_grouped_questions_keep_their_group(tmp_path):
+    groups = [{"id": 1, "category": "결제", "items": [{"q": "왜?", "a": "가"}, {"q": "뭘?", "a": "나"}]}]
+    expected = [Draft("왜?", "가", {"category": "결제"}), Draft("뭘?", "나", {"category": "결제"})]
+    assert drafts(tmp_path / "a.json", json.dumps(groups)).drafts == expected
+
+
 def test_codes_and_doubtful_numbers_stay_text(tmp_path):
     text = "상품명;우편번호;무게;날짜;재고\n의자;01234;1.500;2024. 3. 1.;TRUE\n책상;12345;2,5;;FALSE"
     assert [draft.metadata for draft in drafts(tmp_path / "a.csv", text).drafts] == [

@@ -111,6 +111,21 @@ def test_headings_set_by_hand_are_told_from_lists(tmp_path, titles):
     }
 
 
+def test_short_lines_between_sentences_are_the_last_resort(tmp_path):
+    text = "환불 안내\n7일 안에 됩니다.\n\n배송 안내\n이틀 걸립니다."
+    assert sections(tmp_path / "a.txt", text) == {
+        "환불 안내": "7일 안에 됩니다.",
+        "배송 안내": "이틀 걸립니다.",
+    }
+
+
+def test_a_mark_counts_even_where_a_page_does_not_show_it(tmp_path):
+    page = "<h2>환불</h2>가.<h2>메모 <i hidden>[내부]</i></h2>SECRET<h2 hidden>[내부] 단가</h2>SECRET"
+    assert sections(tmp_path / "a.html", page) == {"환불": "가."}
+    with pytest.raises(FileError, match="outside a recognised heading"):
+        sections(tmp_path / "a.html", f"<title>[내부] 운영 안내</title>{page}")
+
+
 def test_markdown_structure(tmp_path):
     text = (
         "---\ndraft: SECRET\n---\n# 정책\n## 환불 {#refund}\n**7일** 안. [안내](https://example.com/a)\n"

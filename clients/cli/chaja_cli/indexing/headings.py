@@ -9,7 +9,8 @@ from typing import Literal
 from chaja_cli.readers.content import HEADING_CHARS, Line, is_sentence, tidy
 from chaja_cli.readers.marker import MARKER
 
-Kind = Literal["styled", "part", "chapter", "clause", "article", "numbered", "symbol", "bold", "question"]
+# Unranked headings are only bold or only short: nothing tells a section from a subsection.
+Kind = Literal["styled", "part", "chapter", "clause", "article", "numbered", "symbol", "unranked", "question"]
 
 # Below every level that a file can give.
 _RANKS: dict[Kind, int] = {"part": 100, "chapter": 101, "clause": 102, "article": 103, "question": 105}
@@ -37,6 +38,7 @@ _NUMBERED = re.compile(r"(\d{1,3})\.(?!\d) ?(?=\S)")
 _SYMBOL = re.compile(r"[■□▣◆◇●◎▶▷★#]|[ⅠⅡⅢⅣⅤⅥⅦⅧⅨⅩ]|[\[【<〈](?=.+[\]】>〉]$)")
 _QUESTION = re.compile(r"(?:Q|질문) ?\d{0,4} ?[.:)] ?\S")
 _INFORMAL_CHARS = 45
+_BARE_CHARS = 25
 _LOOK_AHEAD = 5
 
 
@@ -85,6 +87,7 @@ def _unmarked(text: str) -> str:
 def _formal(index: int, line: Line) -> Heading | None:
     if line.literal:
         return None
+    line = replace(line, text=line.text.removeprefix("- ")) if line.text.startswith("- 제") else line
     text, mark = _unmarked(line.text), MARKER.search(line.text)
     heading = _legal(index, text)
     if heading is None and line.level:
@@ -207,14 +210,32 @@ def _informal(lines: list[Line], taken: set[int]) -> list[Heading]:
             style = "Ⅰ" if symbol[0].isnumeric() else symbol[0]
             styles.setdefault(style, []).append(_plain(index, line, "symbol"))
         elif line.bold:
-            styles.setdefault("bold", []).append(_plain(index, line, "bold"))
+            styles.setdefault("bold", []).append(_plain(index, line, "unranked"))
     repeated = [headings for headings in styles.values() if len(headings) > 1]
     # The first line is the document's title, and says nothing of what is outermost.
     outer = min(
-        repeated, key=lambda each: each[0].line or (each[0].kind == "bold") * each[1].line, default=[]
+        repeated, key=lambda each: each[0].line or (each[0].kind == "unranked") * each[1].line, default=[]
     )
+    if not outer and not taken and len(questions) < 2:
+        return _bare(lines, free)
     used = {heading.line for heading in outer}
     return outer + [each for each in questions if len(questions) > 1 and each.line not in used]
+
+
+def _bare(lines: list[Line], free: list[tuple[int, Line]]) -> list[Heading]:
+    """The last resort: a few words alone on a line, between sentences."""
+
+    def stands_alone(index: int, text: str) -> bool:
+        after_sentence = index <= 1 or is_sentence(lines[index - 1].text)
+        before_sentence = index + 1 < len(lines) and is_sentence(lines[index + 1].text)
+        return after_sentence and before_sentence and text[:1].isalpha() and ":" not in text
+
+    found = [
+        _plain(index, line, "unranked")
+        for index, line in free
+        if _is_short(text := _unmarked(line.text), _BARE_CHARS) and stands_alone(index, text)
+    ]
+    return found if len(found) > 1 else []
 
 
 def _is_question(line: Line) -> bool:

@@ -122,7 +122,7 @@ def _end(headings: list[Heading], start: int, enclosing: int) -> int:
             ends = 0 < heading.level <= enclosing or (
                 heading.kind != "styled" and heading.word_rank <= first.rank
             )
-            unclear = first.kind == heading.kind == "bold"
+            unclear = first.kind == heading.kind == "unranked"
         if ends and unclear:
             raise FileError(
                 f"it is unclear where the internal section “{first.title}” ends, since “{heading.title}” may "

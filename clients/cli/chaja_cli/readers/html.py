@@ -29,6 +29,15 @@ def html_lines(html: str, *, markdown: bool = False) -> list[Line]:
     return _lines(body, markdown) if body else []
 
 
+def page_notes(html: str) -> tuple[list[Line], list[str]]:
+    """A mark in the page's title, which must be noticed, and a word on any text that is hidden."""
+    page = LexborHTMLParser(html)
+    titles = [tidy(node.text()) for node in page.css("head > title")]
+    hidden = sum(_is_hidden(node) and bool(node.text().strip()) for node in page.css("[hidden], [style]"))
+    notes = [f"left out: elements that the page hides ({hidden})"] if hidden else []
+    return [Line(title, literal=True) for title in titles if MARKER.search(title)], notes
+
+
 def _lines(node: LexborNode, markdown: bool) -> list[Line]:
     page = _Page(markdown)
     page.children(node, bold=False, breaks=False)
@@ -119,7 +128,11 @@ def _code(node: LexborNode) -> str:
 def _is_hidden(node: LexborNode) -> bool:
     if node.tag in _UNSEEN or not node.is_element_node:
         return True
-    return "hidden" in node.attributes or bool(_HIDDEN_STYLE.search(node.attributes.get("style") or ""))
+    if "hidden" not in node.attributes and not _HIDDEN_STYLE.search(node.attributes.get("style") or ""):
+        return False
+    # Hiding the mark must not publish the section.
+    text = tidy(node.text())
+    return not (MARKER.search(text) if node.tag in _HEADINGS else MARKER.fullmatch(text))
 
 
 def _integer(node: LexborNode, attribute: str) -> int:

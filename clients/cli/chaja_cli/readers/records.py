@@ -7,7 +7,9 @@ from typing import Any
 from chaja_cli.errors import FileError
 from chaja_cli.readers.containers import decode
 from chaja_cli.readers.content import Content, Sheet
+from chaja_cli.readers.marker import MARKER
 
+_QUESTION_KEYS = frozenset({"question", "q", "Q", "질문"})
 _SPACE = re.compile(r"\s*")
 # Every row has a cell for every key.
 MAX_KEYS = 1_000
@@ -50,9 +52,25 @@ def _record_lists(value: Any, name: str) -> dict[str, list[Any]]:
     return found
 
 
+def _ungrouped(record: Any) -> list[Any]:
+    """FAQs are often grouped: {"category": "배송", "items": [{"question": ...}]}."""
+    if not isinstance(record, dict) or not _QUESTION_KEYS.isdisjoint(record):
+        return [record]
+    for key, inner in record.items():
+        questions = isinstance(inner, list) and inner and all(map(_is_question, inner))
+        if questions and not MARKER.search(key):
+            shared = {name: value for name, value in record.items() if name not in (key, "id")}
+            return [shared | each for each in inner]
+    return [record]
+
+
+def _is_question(value: Any) -> bool:
+    return isinstance(value, dict) and not _QUESTION_KEYS.isdisjoint(value)
+
+
 def _sheet(name: str, records: list[Any]) -> Sheet:
     flat = []
-    for number, record in enumerate(records, 1):
+    for number, record in enumerate((each for group in records for each in _ungrouped(group)), 1):
         if not isinstance(record, dict):
             raise FileError(f"record {number} is not a JSON object")
         metadata = record.pop("metadata") if isinstance(record.get("metadata"), dict) else {}

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from chaja_cli.errors import FileError
 from chaja_cli.readers.containers import decode
 from chaja_cli.readers.content import Content, split_lines, tidy
-from chaja_cli.readers.html import html_lines
+from chaja_cli.readers.html import html_lines, page_notes
 from chaja_cli.readers.marker import MARKER
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n[\w-]+:.*?\n---[ \t]*\n", re.DOTALL)
@@ -24,7 +24,9 @@ def read_text(data: bytes) -> Content:
 
 
 def read_html(data: bytes) -> Content:
-    return Content(html_lines(decode(data)))
+    html = decode(data)
+    marks, notes = page_notes(html)
+    return Content(marks + html_lines(html), notes=notes)
 
 
 def read_markdown(data: bytes) -> Content:
