@@ -31,7 +31,7 @@ _SAME_FINAL = {20: 19, 6: 4, 15: 8}  # ㅆ ㅅ, ㄶ ㄴ, ㅀ ㄹ
 _WORD_STARTS_AFTER = " .이가을를은는도에서데고"
 
 _INVISIBLE = re.compile("['’\u00ad\u200b-\u200d\u2060\ufeff]")
-# Tears (ㅠㅠ) part words as emoji do. So do Arabic ligatures, since NFKC would make one of them 18 characters.
+# Tears (ㅠㅠ) part words as emoji do. So do Arabic ligatures, which NFKC makes up to 18 times longer.
 _SEPARATOR = re.compile(r"[\W_ㅠㅜㅡ\ufdf0-\ufdff]+")
 _SENTENCE_END = re.compile(r"[!?\n。！？]|(?<!\.)\.(?!\.)")
 _GUARD = re.compile(r"(?:\^|\(<![^()]+\))(?:[가-힣](?!\*))?")
