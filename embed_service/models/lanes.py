@@ -4,7 +4,7 @@ import asyncio
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from embed_service.models.engine import SHARED_ROW, Engine, Floats, Tokens
@@ -28,10 +28,17 @@ class Job:
 @dataclass
 class Batch:
     engine: Engine
-    rows: list[list[Tokens]]
-    # The job and index of each text, in the rows' order.
-    owners: list[tuple[Job, int]]
-    tokens: int = 0
+    # Each text's job and its index there.
+    owners: list[tuple[Job, int]] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> int:
+        return sum(len(job.texts[index]) for job, index in self.owners)
+
+    @property
+    def rows(self) -> list[list[Tokens]]:
+        texts = [job.texts[index] for job, index in self.owners]
+        return [texts] if self.tokens <= SHARED_ROW else [[text] for text in texts]
 
 
 class Lane:
@@ -57,30 +64,20 @@ class Lane:
         return len(self._jobs) == 1 and len(self._jobs[0].waiting) == 1
 
     def take(self, budget: int) -> Batch:
-        """At least one row, then more while they fit the budget and are nearly as full as the first."""
+        """One shared row of short texts, or long texts of like length, a row each, while they fit the budget."""
         first = self._jobs[0]
-        length = max(SHARED_ROW, first.waiting[-1][0])
-        batch = Batch(first.engine, [], [])
-        self._add_row(batch, length, 1)
-        while (len(batch.rows) + 1) * length <= budget:
-            shortest = 1 if length == SHARED_ROW else length * 7 // 8
-            if not self._add_row(batch, length, shortest):
-                break
+        batch, longest = Batch(first.engine), first.waiting[-1][0]
+        if longest <= SHARED_ROW:
+            while owner := self._take_longest(batch.engine, 1, SHARED_ROW - batch.tokens):
+                batch.owners.append(owner)
+        else:
+            shortest = max(longest * 7 // 8, SHARED_ROW + 1)
+            for _ in range(max(1, budget // longest)):
+                if owner := self._take_longest(batch.engine, shortest, longest):
+                    batch.owners.append(owner)
         if first.waiting:
             self._jobs.rotate(-1)
         return batch
-
-    def _add_row(self, batch: Batch, room: int, shortest: int) -> bool:
-        row: list[Tokens] = []
-        while owner := self._take_longest(batch.engine, 1 if row else shortest, room):
-            job, index = owner
-            row.append(job.texts[index])
-            batch.owners.append(owner)
-            batch.tokens += len(row[-1])
-            room -= len(row[-1])
-        if row:
-            batch.rows.append(row)
-        return bool(row)
 
     def _take_longest(self, engine: Engine, shortest: int, longest: int) -> tuple[Job, int] | None:
         for job in islice(self._jobs, _LOOK_AHEAD):

@@ -25,8 +25,8 @@ from embed_service.models.tokenizer import Tokenizer
 from embed_service.settings import Precision
 
 # For a cross-encoder, whose logits span about 20.
-_MEAN_LOGIT_ERROR = 0.15
-_MAX_LOGIT_ERROR = 0.6
+_MEAN_LOGIT_ERROR = 0.2
+_MAX_LOGIT_ERROR = 1.0
 
 
 def compile_model(

@@ -38,8 +38,10 @@ def int8(layer: Affine, seen: ChannelStatistics, after_gelu: bool) -> Linear:
         span = np.maximum(span, np.median(span))
     span = np.maximum(span, np.quantile(span * influence, WIDENED_SHARE) / influence).astype(np.float32)
     step = span / 255
-    # After GELU most values are near zero, so zero must be a step.
-    low = np.floor(GELU_MINIMUM / step) * step if after_gelu else (seen.low + seen.high - span) / 2
+    low = (seen.low + seen.high - span) / 2
+    if after_gelu:
+        # Most values are near zero, so zero must be a step.
+        low = np.floor(np.maximum(low, GELU_MINIMUM) / step) * step
 
     weight = layer.weight * step
     # Without VNNI, the products of two neighbouring weights with inputs of up to 255 are summed in 16 bits.

@@ -27,6 +27,8 @@ def options(threads: int, streams: int = 1) -> dict[str, Any]:
         "ENABLE_HYPER_THREADING": True,
         # Pinned threads would pile up on the same cores, beside other graphs' and other replicas'.
         "ENABLE_CPU_PINNING": False,
+        # These generated kernels are no faster here, and take 20 MB and 0.15 s more for each graph.
+        "SNIPPETS_MODE": "DISABLE",
     }
 
 
@@ -53,7 +55,7 @@ class Runner:
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
 
     def run(self, rows: Sequence[Row]) -> Floats:
-        layout = lay_out(rows, self._length or max(sum(map(len, row)) for row in rows), self._ends.tables)
+        layout = lay_out(rows, self._length or _padded(rows), self._ends.tables)
         try:
             request = self._idle.get_nowait()
         except Empty:
@@ -64,3 +66,10 @@ class Runner:
         results = pool(request.get_output_tensor().data, layout, self._ends.pooling, self._ends.head)
         self._idle.put(request)
         return results
+
+
+def _padded(rows: Sequence[Row]) -> int:
+    """Each new shape costs time and memory for new kernels, so lengths are rounded up by at most 6%."""
+    length = max(sum(map(len, row)) for row in rows)
+    step = 1 << max(2, length.bit_length() - 5)
+    return -(-length // step) * step
