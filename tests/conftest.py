@@ -6,6 +6,8 @@ from hypothesis import settings
 import chaja
 from tests.services import running_embed_service
 
+pytest_plugins = ["tests.postgres"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 
