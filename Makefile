@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements/constraints.txt
+
+.PHONY: install install-dev demo test check stubs pins
+
+install: $(VENV)/installed
+install-dev: $(VENV)/installed-dev
+
+demo: install
+	$(BIN)/chaja demo
+
+test: check
+	$(BIN)/pytest
+
+check: install-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/mypy
+
+# After a change to the wire contract.
+stubs: install-dev
+	PATH="$(abspath $(BIN)):$$PATH" python -m grpc_tools.protoc -Iprotos protos/chaja/v1/retrieval.proto \
+		$(foreach kind,python grpc_python mypy mypy_grpc,--$(kind)_out=clients/python)
+
+# After a change to the dependencies: pins what the venv holds.
+pins:
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > requirements/constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Chaja needs Python 3.11 or newer: set PYTHON")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml $(wildcard requirements/*.txt) | $(BIN)/pip
+	@echo "Installing Chaja into $(VENV), which takes a minute or two"
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(INSTALL) --requirement requirements/dev.txt
+	@touch $@

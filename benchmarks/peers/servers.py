@@ -1,0 +1,142 @@
+"""Installs, starts and calls Chaja and its three peers."""
+
+import json
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from contextlib import suppress
+from pathlib import Path
+
+import aiohttp
+import grpc
+import psutil
+
+from chaja.v1 import retrieval_pb2 as pb
+from chaja.v1.retrieval_pb2_grpc import RetrievalStub
+from tests.services import clean_environment, free_port
+
+HERE = Path(__file__).resolve().parent
+_GRPC = ["chromadb==1.5.9", "grpcio>=1.86.1", "protobuf>=7.35.1"]
+_PACKAGES = {
+    "plain": ["sentence-transformers==6.3.0", *_GRPC],
+    "openvino": ["sentence-transformers[openvino]==6.3.0", *_GRPC],
+    "infinity": ["infinity-emb[server,optimum]==0.0.78"],
+}
+_ENVIRONMENT = clean_environment(
+    PYTHONPATH=HERE.parents[1] / "clients" / "python", DO_NOT_TRACK=1, OPENVINO_TELEMETRY_OPTOUT=1
+)
+
+
+class Server:
+    def __init__(self, name, command, cwd=None):
+        self.name, self.port = name, free_port()
+        self._command, self._cwd = [str(part).replace("{port}", str(self.port)) for part in command], cwd
+
+    async def start(self):
+        """Returns the seconds until the first answer."""
+        started = time.perf_counter()
+        with tempfile.TemporaryFile("w+") as log:
+            self.process = psutil.Popen(
+                self._command, cwd=self._cwd, env=_ENVIRONMENT, stdout=log, stderr=log
+            )
+            while self.process.poll() is None:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                    self.connect()
+                    await self.embed(["ready"], pb.TEXT_ROLE_QUERY)
+                    return time.perf_counter() - started
+                time.sleep(0.01)
+            log.seek(0)
+            raise SystemExit(f"{self.name} did not start:\n{log.read()}")
+
+    async def stop(self):
+        await self._connection.close()
+        self.process.terminate()
+        self.process.wait()
+
+    def megabytes(self):
+        return self.process.memory_info().rss / 2**20
+
+
+class GrpcServer(Server):
+    def connect(self):
+        self._connection = grpc.aio.insecure_channel(f"127.0.0.1:{self.port}")
+        self.stub = RetrievalStub(self._connection)
+
+    async def embed(self, texts, role):
+        await self.stub.Embed(pb.EmbedRequest(texts=texts, role=role))
+
+
+class Infinity(Server):
+    """It embeds and nothing else."""
+
+    stub = None
+
+    def __init__(self, name, command, cwd, prefixes):
+        super().__init__(name, command, cwd)
+        self._prefixes = {pb.TEXT_ROLE_QUERY: prefixes["query"], pb.TEXT_ROLE_PASSAGE: prefixes["passage"]}
+
+    def connect(self):
+        self._connection = aiohttp.ClientSession(f"http://127.0.0.1:{self.port}", raise_for_status=True)
+
+    async def embed(self, texts, role):
+        # Base64 is its faster format.
+        body = {"input": [self._prefixes[role] + text for text in texts], "encoding_format": "base64"}
+        async with self._connection.post("/embeddings", json=body) as response:
+            await response.json()
+
+
+def chaja(model, data_dir):
+    options = ["--model", model, "--data-dir", data_dir, "--grpc-port", "{port}"]
+    return GrpcServer("Chaja", [sys.executable, "-m", "embed_service", *options])
+
+
+def peers(home, texts):
+    """Makes each peer's venv and model under `home`, once."""
+    spec = texts.spec
+    python = {name: _install(home / name, packages) for name, packages in _PACKAGES.items()}
+    openvino, onnx = (home / f"{kind}-{spec.fingerprint}" for kind in ("openvino", "onnx"))
+    calibration = json.dumps(texts.many(32, 14) + texts.many(32, 100))
+    _export(python["openvino"], "export_openvino.py", spec.folder, openvino, calibration)
+    _export(python["infinity"], "export_onnx.py", spec.folder, onnx)
+
+    server, rest = HERE / "plain_server.py", ["{port}", spec.prefixes["query"], spec.prefixes["passage"]]
+    infinity = [python["infinity"].with_name("infinity_emb"), "v2", "--model-id", "./", "--engine", "optimum"]
+    infinity += [
+        "--pooling-method",
+        "mean",
+        "--onnx-disable-optimize",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        "{port}",
+    ]
+    return [
+        GrpcServer("Plain design", [python["plain"], server, spec.folder, "torch", *rest]),
+        GrpcServer("Plain, OpenVINO int8", [python["openvino"], server, openvino, "openvino", *rest]),
+        Infinity("Infinity, ONNX int8", [*infinity, "--log-level", "warning"], onnx, spec.prefixes),
+    ]
+
+
+def _install(folder, packages):
+    python, done = folder / "bin" / "python", folder / "installed"
+    if not done.exists():
+        print(f"installing {packages[0]}", file=sys.stderr)
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "torch==2.13.0", *packages], check=True)
+        # One peer pulls it in without using it, and it fails to import beside torch's CPU build.
+        subprocess.run([python, "-m", "pip", "uninstall", "-qy", "torchvision"], check=True)
+        done.touch()
+    return python
+
+
+def _export(python, script, source, out, standard_input=""):
+    if not out.exists():
+        draft = out.with_suffix(".draft")
+        command = [python, HERE / script, source, draft]
+        subprocess.run(
+            command, input=standard_input, text=True, env=_ENVIRONMENT, stdout=sys.stderr, check=True
+        )
+        draft.rename(out)
