@@ -62,9 +62,8 @@ def main():
             chaja.Client(embedder.target) as client,
             running_orchestrator(folder, embedder.target, files) as chat,
         ):
-            print(
-                "| Collection | Small talk refused | Answerable refused | Right section quoted |\n|---|---|---|---|"
-            )
+            print("| Collection | Small talk refused | Answerable refused | Right section quoted |")
+            print("|---|---|---|---|")
             for name, (documents, cases) in sets.items():
                 client.upsert(name, documents)
                 chatter = [chat.ask(name, text)["reason"] == "not_found" for text in small_talk]

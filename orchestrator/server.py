@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings) -> None:
+    # What start-up makes lives for ever. Scanning it slows the start by a quarter, and later pauses replies.
+    gc.disable()
     async with AsyncExitStack() as stack:
         retrieval = await stack.enter_async_context(_connect(settings))
         if claude := _claude():
@@ -44,8 +46,8 @@ async def serve(settings: Settings) -> None:
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
-        # What start-up made lives for ever; left in, it makes each full collection pause the replies.
         gc.freeze()
+        gc.enable()
         stop = stop_requested()
         address = await _listen(runner, settings)
         log.info(

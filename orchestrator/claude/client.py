@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import anthropic
-from anthropic.types import Message
 
 from orchestrator import metrics
 from orchestrator.claude.models import CACHE_WRITE_FACTOR, KNOWN, Price
@@ -14,6 +13,8 @@ from orchestrator.errors import ClaudeFailure
 from orchestrator.reply import Usage
 
 log = logging.getLogger(__name__)
+
+Response = anthropic.AsyncAPIResponse[Any]
 
 _TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 # The SDK's own retries obey any retry-after. A waiting user is better served by the quoted sections.
@@ -35,7 +36,8 @@ class Claude:
         self._sdk = anthropic.AsyncAnthropic(
             api_key=api_key, max_retries=0, http_client=anthropic.DefaultAioHttpClient()
         )
-        self._messages = self._sdk.messages
+        # The SDK's response objects cost a quarter of a turn's CPU time, so the JSON is read as it is.
+        self._messages = self._sdk.messages.with_raw_response
 
     async def close(self) -> None:
         await self._sdk.close()
@@ -58,7 +60,9 @@ class Claude:
                     usage.claude_calls += 1
                     response = await self._send(request, stream=on_text is not None)
                     text, stop = (
-                        await _read_stream(response, tokens, on_text) if on_text else _read(response, tokens)
+                        await _read_stream(response, tokens, on_text)
+                        if on_text
+                        else await _read(response, tokens)
                     )
             if stop != "end_turn":
                 raise ClaudeFailure(stop or "broken_stream")
@@ -71,7 +75,7 @@ class Claude:
         metrics.CLAUDE_CALLS.labels(model, "ok").inc()
         return text
 
-    async def _send(self, request: Mapping[str, Any], *, stream: bool) -> Any:
+    async def _send(self, request: Mapping[str, Any], *, stream: bool) -> Response:
         for usual_wait in _RETRY_WAITS:
             try:
                 return await self._messages.create(**request, stream=stream)
@@ -97,33 +101,34 @@ def _retry_wait(error: anthropic.APIError, usual: float) -> float | None:
     return wait if wait <= _LONGEST_WAIT else None
 
 
-def _read(message: Message, tokens: dict[str, int]) -> tuple[str, str | None]:
-    _count(message.usage, tokens)
-    return "".join(block.text for block in message.content if block.type == "text"), message.stop_reason
+async def _read(response: Response, tokens: dict[str, int]) -> tuple[str, str | None]:
+    message: Any = await response.json()
+    _count(message["usage"], tokens)
+    text = "".join(block["text"] for block in message["content"] if block["type"] == "text")
+    return text, message["stop_reason"]
 
 
 async def _read_stream(
-    events: anthropic.AsyncStream[anthropic.types.RawMessageStreamEvent],
-    tokens: dict[str, int],
-    on_text: Callable[[str], None],
+    response: Response, tokens: dict[str, int], on_text: Callable[[str], None]
 ) -> tuple[str, str | None]:
     text, stop = "", None
-    async with events:
+    async with await response.parse(to=anthropic.AsyncStream[object]) as events:
         async for event in events:
-            if event.type == "message_start":
-                _count(event.message.usage, tokens)
-            elif event.type == "content_block_delta" and event.delta.type == "text_delta":
-                text += event.delta.text
-                on_text(text)
-            elif event.type == "message_delta":
-                _count(event.usage, tokens)
-                stop = event.delta.stop_reason or stop
+            match event:
+                case {"type": "message_start", "message": {"usage": usage}}:
+                    _count(usage, tokens)
+                case {"type": "content_block_delta", "delta": {"type": "text_delta", "text": piece}}:
+                    text += piece
+                    on_text(text)
+                case {"type": "message_delta", "delta": delta, "usage": usage}:
+                    _count(usage, tokens)
+                    stop = delta.get("stop_reason") or stop
     return text, stop
 
 
-def _count(reported: object, tokens: dict[str, int]) -> None:
+def _count(reported: Mapping[str, int | None], tokens: dict[str, int]) -> None:
     for kind in _TOKEN_KINDS:
-        tokens[kind] = getattr(reported, kind, None) or tokens[kind]
+        tokens[kind] = int(reported.get(kind) or tokens[kind])
 
 
 def _account(usage: Usage, model: str, tokens: dict[str, int], prices: Mapping[str, Price]) -> None:

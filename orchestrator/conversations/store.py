@@ -18,6 +18,8 @@ T = TypeVar("T")
 
 # The size of SQLAlchemy's pool.
 _POSTGRES_THREADS = 5
+# A database that hangs must end in an error. A write given up on may still commit, whole.
+_SECONDS = 20
 
 
 class Store:
@@ -50,7 +52,11 @@ class Store:
             with begin() as connection:
                 return work(connection)
 
-        return await asyncio.wrap_future(self._threads.submit(transaction))
+        try:
+            async with asyncio.timeout(_SECONDS):
+                return await asyncio.wrap_future(self._threads.submit(transaction))
+        except TimeoutError:
+            raise sa.exc.TimeoutError("the store did not reply in time") from None
 
 
 def lock(connection: sa.Connection, name: str) -> None:

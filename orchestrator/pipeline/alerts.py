@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from orchestrator.claude.requests import paragraphs
-from orchestrator.config.schema import Guidance
+from orchestrator.config.schema import RECENT_TURNS, Guidance
 from orchestrator.pipeline import quoting, specialist
 from orchestrator.pipeline.records import read_records
 from orchestrator.pipeline.turn import Turn
@@ -33,7 +33,8 @@ def find_alert(turn: Turn) -> Alert | None:
     if not turn.assistant.triggers:
         return None
     question = turn.question
-    messages = [question.message, *(question.earlier if question.idle_seconds < _HOLD_SECONDS else ())]
+    earlier = question.earlier[:RECENT_TURNS] if question.idle_seconds < _HOLD_SECONDS else []
+    messages = [question.message, *earlier]
     for age, message in enumerate(messages):
         alert = _match(turn, message, held=age > 0)
         if alert and age <= alert.guidance.hold_turns:

@@ -37,6 +37,7 @@ class Evidence:
     # What was searched for, and the sections that match it well enough to be quoted without Claude.
     query: str = ""
     relevant: list[Section] = field(default_factory=list)
+    matches_well: bool = False
 
 
 class WholeCollection:
@@ -98,7 +99,8 @@ async def top_sections(turn: Turn, count: int, topic: str | None = None) -> Evid
         )
         for hit in found.hits
     ]
-    return Evidence(sections, query=found.query, relevant=[s for s in sections if s.id in found.relevant])
+    relevant = [section for section in sections if section.id in found.relevant]
+    return Evidence(sections, query=found.query, relevant=relevant, matches_well=found.matches_well)
 
 
 def unavailable(turn: Turn, error: chaja.ChajaError) -> Reply:

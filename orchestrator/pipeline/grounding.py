@@ -6,13 +6,16 @@ from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
 
-from orchestrator.pipeline.evidence import Section
+from orchestrator.pipeline import phrases
+from orchestrator.pipeline.evidence import Evidence, Section
 from orchestrator.pipeline.turn import Question
 from orchestrator.reply import Source
 from orchestrator.text import clean, squash
 
 # A shorter quote, such as "니다.", stands in any text and supports nothing.
 _SHORTEST_QUOTE = 5
+_ELLIPSIS = re.compile(r"\.{3}|…")
+# A period, a price or a rate.
 _FIGURE = re.compile(
     r"(?<![\d,.])\d[\d,.]{0,15}(?:%|[만천]?원|영업일|일|시|분|주|개월|달|년|회|건|day|hour|minute|week|month|year|won)"
     r"|[$₩]\d[\d,]{0,15}"
@@ -40,24 +43,36 @@ def checked_sources(draft: Draft, sections: Sequence[Section]) -> list[Source] |
     """None if any quote is made up, since the answer may rest on that very one."""
     sources: dict[tuple[str, str], Source] = {}
     for quote in draft.quotes:
-        # A quote often closes a sentence that the section goes on with.
-        wanted = squash(quote.quote).strip(".…")
         named_first = sorted(sections, key=lambda section: section.id != quote.id)
-        section = next((section for section in named_first if wanted in section.squashed), None)
-        if wanted and section is None:
-            return None
-        if (
-            section
-            and wanted
-            and (len(wanted) >= _SHORTEST_QUOTE or wanted == squash(section.text).strip(".…"))
-        ):
-            sources[section.id, wanted] = Source(id=section.id, title=section.title, quote=clean(quote.quote))
+        for piece in _ELLIPSIS.split(quote.quote):
+            # A quote often closes a sentence that the section goes on with.
+            wanted = squash(piece).strip(".")
+            section = next((each for each in named_first if wanted in each.squashed), None)
+            if section is None:
+                return None
+            if words := _own_words(section, clean(piece), wanted):
+                sources[section.id, words] = Source(id=section.id, title=section.title, quote=words)
     return list(sources.values())
 
 
-def states_new_figure(answer: str, question: Question) -> bool:
-    """Small talk needs no quote, so a period, price or rate in it must come from the conversation."""
-    said = squash(
-        "/".join([question.summary, question.message, *(each.content for each in question.history)])
-    )
-    return not set(_FIGURE.findall(squash(answer))) <= set(_FIGURE.findall(said))
+def _own_words(section: Section, piece: str, wanted: str) -> str:
+    """The quote as the section's text has it. Empty for a scrap or a mere title, which support nothing."""
+    if len(wanted) < _SHORTEST_QUOTE and wanted != squash(section.text).strip("."):
+        return ""
+    if piece in section.text:
+        return piece
+    text = clean(section.text)
+    letters = [(place, letter) for place, char in enumerate(text) for letter in squash(char)]
+    squashed = "".join(letter for _, letter in letters)
+    for part in (wanted, wanted.removeprefix(squash(section.title))):
+        if part and (start := squashed.find(part)) >= 0:
+            return text[letters[start][0] : letters[start + len(part) - 1][0] + 1]
+    return ""
+
+
+def is_small_talk(draft: Draft, question: Question, evidence: Evidence) -> bool:
+    """Small talk needs no quote, so that label must not carry a claim about the policy."""
+    if draft.kind != "small_talk" or (evidence.matches_well and phrases.is_plain_question(question.message)):
+        return False
+    said = "/".join([question.summary, question.message, *(each.content for each in question.history)])
+    return set(_FIGURE.findall(squash(draft.answer))) <= set(_FIGURE.findall(squash(said)))

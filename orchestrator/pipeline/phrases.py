@@ -39,6 +39,10 @@ _REQUEST = re.compile(
     r"|^(?:how|what|when|where|why|who|which|can|could|do|does|is|are|will|may)\b",
     re.IGNORECASE,
 )
+_QUESTION = re.compile(r"\?|나요|가요|까요|니까|얼마|며칠|언제|어디|어떻게")
+_SOCIAL = re.compile(
+    r"안녕|감사|고마|고맙|수고|방금|아까|뭐라고|말했|물어봤|누구세요|thank|hello|\b(?:said|say)\b", re.I
+)
 _TRAILING = " \n.,!?~^;ㅋㅎㅠㅜㅡ"
 _FRAGMENT_WORDS = 2
 _FRAGMENT_CHARS = 12
@@ -47,6 +51,11 @@ _FRAGMENT_CHARS = 12
 def is_request(message: str) -> bool:
     """Put politely or with a question word, as people address a help desk."""
     return bool(_REQUEST.search(message.rstrip(_TRAILING)))
+
+
+def is_plain_question(message: str) -> bool:
+    """A question with no greeting, thanks or talk of the conversation in it."""
+    return bool(_QUESTION.search(message)) and not _SOCIAL.search(message)
 
 
 def leans_on_context(message: str) -> bool:

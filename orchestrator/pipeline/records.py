@@ -15,7 +15,7 @@ from orchestrator.config.schema import Records
 from orchestrator.pipeline.turn import Turn
 from orchestrator.text import mentions
 
-_PARAMETERS = {"user_id", "profile_id", "since", "since_utc", "today", "limit"}
+_PARAMETERS = {"user_id", "profile_id", "since", "since_utc", "today", "utc_offset", "limit"}
 _QUERY_SECONDS = 3
 _THREADS = 4
 _ROW_CHARS = 500
@@ -66,6 +66,7 @@ class RecordReader:
             "since": since.date().isoformat(),
             "since_utc": since.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S"),
             "today": today.date().isoformat(),
+            "utc_offset": today.isoformat()[-len("+09:00") :],
             # One more than is shown tells a full list from a shortened one.
             "limit": config.limit + 1,
         }

@@ -1,7 +1,7 @@
 """Finds a turn's sections: narrowed by profile and topic, and in the light of the conversation."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import chaja
@@ -24,6 +24,8 @@ class Found:
     hits: list[chaja.Hit]
     query: str
     relevant: set[str]
+    # Some section matches the message's own words strongly.
+    matches_well: bool
 
 
 async def find(turn: Turn, count: int, topic: str | None) -> Found:
@@ -49,29 +51,32 @@ def _profile_conditions(turn: Turn) -> list[dict[str, Any]]:
 async def _find(turn: Turn, count: int, conditions: list[dict[str, Any]]) -> Found:
     where = {"$and": conditions} if len(conditions) > 1 else next(iter(conditions), None)
     message, context = turn.question.message, _context(turn.question)
-    leans = phrases.leans_on_context(message)
     own = await _search(turn, message, count + (_FOLLOW_UP_HITS if context else _SPARE_HITS), where)
-    alone = _distinct(own, count)
-    if not context or not own or (is_strong(own[0]) and not leans):
-        return Found(alone, message, quotable(alone, message))
-
+    hits = _distinct(own, count)
+    alone = Found(hits, message, quotable(hits, message), matches_well=any(map(is_strong, own[:1])))
+    if not context or not own or (alone.matches_well and not phrases.leans_on_context(message)):
+        return alone
     query = f"{context} {message}"[-chaja.limits.QUERY_CHARS :]
     joined = await _search(turn, query, count + _SPARE_HITS, where)
-    if not joined:
-        return Found(alone, message, quotable(alone, message))
-    old_subject = joined[0]
+    return _follow_up(alone, own, query, joined, count) if joined else alone
+
+
+def _follow_up(alone: Found, own: list[chaja.Hit], query: str, joined: list[chaja.Hit], count: int) -> Found:
+    """Weighs the hits for the message by itself against those for the conversation with the message."""
+    message, old_subject = alone.query, joined[0]
+    leans, best = phrases.leans_on_context(message), max(map(coverage, own))
     same = [hit for hit in own if hit.id == old_subject.id and coverage(hit)]
-    best = max(map(coverage, own))
     # The old subject goes on if its section holds the message's words about as well as any other does.
     if same and coverage(same[0]) >= _AS_WELL * best:
-        return Found(_distinct([old_subject, *own], count), message, quotable(same, message))
-    if phrases.names_no_subject(message) or (leans and not is_strong(own[0])):
+        return replace(alone, hits=_distinct([old_subject, *own], count), relevant=quotable(same, message))
+    if phrases.names_no_subject(message) or (leans and not alone.matches_well):
         asks = "?" in message or phrases.is_request(message) or phrases.names_no_subject(message)
         hits = _distinct([old_subject, own[0], *joined], count)
-        return Found(hits, query, quotable([old_subject], query) if asks else set())
+        return replace(
+            alone, hits=hits, query=query, relevant=quotable([old_subject], query) if asks else set()
+        )
     # A new subject leads. If that is in doubt, the old one comes second.
-    hits = _distinct([own[0], old_subject, *own], count) if leans or not best else alone
-    return Found(hits, message, quotable(alone, message))
+    return replace(alone, hits=_distinct([own[0], old_subject, *own], count)) if leans or not best else alone
 
 
 def _context(question: Question) -> str:

@@ -12,7 +12,7 @@ from orchestrator.errors import ClaudeFailure
 from orchestrator.pipeline import evidence as gather
 from orchestrator.pipeline import phrases, quoting, validator
 from orchestrator.pipeline.evidence import Evidence, Section
-from orchestrator.pipeline.grounding import Draft, checked_sources, states_new_figure
+from orchestrator.pipeline.grounding import Draft, checked_sources, is_small_talk
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
 from orchestrator.text import clean
@@ -71,9 +71,7 @@ async def _answer(
             answer, general = "", paragraphs(answer, general)
         answer = paragraphs(answer, general and f"{config.texts.general_knowledge} {general}")
     else:
-        supported = bool(sources) or (
-            draft.kind == "small_talk" and not states_new_figure(answer, turn.question)
-        )
+        supported = bool(sources) or is_small_talk(draft, turn.question, evidence)
     if not supported:
         metrics.UNSUPPORTED.labels(config.name).inc()
         return None

@@ -52,12 +52,15 @@ def test_cost_follows_the_prices(chat, claude):
         quoting("배송비는  보내는\n사람이 각자부담하며"),
         quoting("“배송비는 보내는 사람이 **각자** 부담하며...”"),
         quoting(SHIPPING_RULE, section="another-id"),
+        quoting("배송비는 보내는 사람이 … 착불은 쓸 수 없습니다."),
         quoting(SHIPPING_RULE, kind="ANSWER"),
     ],
 )
 def test_harmless_variation_in_a_quote_passes(chat, claude, draft):
     claude.script("specialist", draft)
-    assert [source["id"] for source in chat.ask("shop", SHIPPING)["sources"]] == [SHIPPING_SECTION]
+    sources = chat.ask("shop", SHIPPING)["sources"]
+    assert {source["id"] for source in sources} == {SHIPPING_SECTION}
+    assert all(source["quote"] in SHIPPING_RULE for source in sources)
     assert len(claude.calls) == 1
 
 
@@ -70,7 +73,8 @@ def test_harmless_variation_in_a_quote_passes(chat, claude, draft):
         quoting("제휴 택배 요금은 5kg 이하 3,000원"),
         quoting("니다."),
         quoting(" "),
-        quoting(kind="small_talk", answer="안녕하세요! 환불은 90일 안에 가능해요."),
+        quoting(SHIPPING_SECTION),
+        quoting(kind="small_talk", answer="배송비는 저희가 내 드려요."),
     ],
 )
 def test_a_claim_without_support_becomes_not_found(chat, claude, draft):
@@ -97,6 +101,11 @@ def test_small_talk_needs_no_quote(chat, claude):
         "answered",
         1,
     )
+
+
+def test_small_talk_cannot_carry_a_new_figure(chat, claude):
+    claude.always("specialist", quoting(kind="small_talk", answer="안녕하세요! 환불은 90일 안에 가능해요."))
+    assert chat.ask("shop", "안녕하세요")["reason"] == "not_found"
 
 
 @pytest.mark.parametrize(("chosen", "action"), [("Request_Return", "request_return"), ("wire_money", "none")])

@@ -31,7 +31,8 @@ def sent_to_vet(claude, key):
     return {PASSAGES[section["id"]][key] for section in claude.calls_to("specialist")[-1].sections}
 
 
-def test_a_dialogue_moves_between_the_pet_and_the_vet(chat, say, claude, user):
+def test_a_dialogue_moves_between_the_pet_and_the_vet(chat, say, claude, user, client):
+    client.search("orchestrator-pets", "loads the reranker", rerank=True)
     hello = say("콩아 오늘 병원놀이 할까?", "pet")
     assert (hello["agent"], hello["reason"], agents(claude)) == ("pet", "answered", ["persona", "validator"])
     assert claude.calls[0].data["profile"] == DOG
@@ -53,6 +54,7 @@ def test_a_dialogue_moves_between_the_pet_and_the_vet(chat, say, claude, user):
     recall = claude.calls_to("persona")[-1]
     assert recall.texts[-3] == "겨울에도?"
     assert "병원놀이" in recall.data["summary"]
+    assert not chat.metric("chaja_chat_step_failures_total", assistant="pet", step="rerank")
 
 
 @pytest.mark.parametrize(

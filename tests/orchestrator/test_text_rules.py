@@ -59,7 +59,7 @@ def test_sentences_lose_nothing(text):
 @given(st.text("가나다 1\n", min_size=1), st.text("가나다 1\n"))
 def test_a_source_always_stands_in_its_section(text, quote):
     sources = checked_sources(Draft(answer="", quotes=[Quote(quote=quote)]), [Section("a", "", text)])
-    assert all("".join(source.quote.split()) in "".join(text.split()) for source in sources or [])
+    assert all(source.quote in text for source in sources or [])
 
 
 @given(
