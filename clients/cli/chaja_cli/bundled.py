@@ -24,10 +24,7 @@ _ASSISTANTS = ("barter/support.toml", "pet/pet.toml")
 def install_examples(data_dir: Path) -> list[Path]:
     """Copies them where they can be written to, and returns the assistants' files."""
     folder = data_dir / "examples"
-    for file in EXAMPLES.glob("*/*.*"):
-        copy = folder / file.relative_to(EXAMPLES)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(file, copy)
+    shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     records = folder / "pet/records.sqlite3"
     records.unlink(missing_ok=True)
     with closing(sqlite3.connect(records)) as database:
