@@ -23,10 +23,10 @@ VECTOR_WEIGHTS = (0.1, 0.3, 0.7)
 class Calibration:
     # The vector's share of a hybrid score.
     weight: float
-    # The cosine that a typical right answer reaches.
-    related: float
-    # The cosine that a question's best wrong answer typically reaches.
-    unrelated: float
+    # The cosine of two texts that have nothing in common.
+    background: float
+    # From here up a cosine is evidence by itself.
+    least_cosine: float
 
 
 def language_of(query: str) -> Language:
@@ -41,11 +41,10 @@ def probe_texts(language: Language) -> tuple[Sequence[str], Sequence[str]]:
 
 def calibrate(questions: Floats, answers: Floats) -> Calibration:
     cosines = questions @ answers.T
-    right = cosines.diagonal().copy()
-    ranks = (cosines >= right[:, None]).sum(axis=1)
-    np.fill_diagonal(cosines, -1)
+    ranks = (cosines >= cosines.diagonal()[:, None]).sum(axis=1)
+    wrong = cosines[~np.eye(len(cosines), dtype=bool)]
     return Calibration(
         weight=round(float(np.interp((1 / ranks).mean(), PROBE_RANKS, VECTOR_WEIGHTS)), 2),
-        related=round(float(np.median(right)), 3),
-        unrelated=round(float(np.median(cosines.max(axis=1))), 3),
+        background=round(float(np.median(wrong)), 3),
+        least_cosine=round(float(np.quantile(wrong, 0.99)), 3),
     )

@@ -19,7 +19,8 @@ RERANK_WEIGHT = 0.3
 # Dynamic top-k keeps a hit that scores this share of the best, if it also passes one of the tests below.
 SHARE_OF_BEST = 0.5
 LEAST_COVERAGE = 0.3
-LEAST_LOGIT = -2.0
+LEAST_LOGIT = 0.0
+FEW_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -88,4 +89,21 @@ def with_logits(ranking: Ranking, logits: Floats) -> Ranking:
 
 def worth_returning(ranking: Ranking, calibration: Calibration) -> Ranking:
     """Keeps the rows that are near the best and that some signal vouches for."""
-    return ranking
+    scores = ranking.scores
+    is_vouched = np.zeros(len(scores), bool)
+    if ranking.coverage is not None:
+        is_vouched |= ranking.coverage >= LEAST_COVERAGE
+    if ranking.vector is not None:
+        is_vouched |= ranking.vector >= calibration.least_cosine
+    if ranking.rerank is not None:
+        is_vouched |= ranking.rerank >= LEAST_LOGIT
+    if not is_vouched.any():
+        return ranking.take(is_vouched)
+    if ranking.keyword is None:
+        # Bare cosines have no natural zero.
+        scores = scores - calibration.background
+    is_near = scores >= min(scores[0], SHARE_OF_BEST * scores[0])
+    if ranking.coverage is not None and len(scores) <= FEW_ROWS:
+        # Among a few rows one is always below the mean, however good it is.
+        is_near |= ranking.coverage > 0.99
+    return ranking.take(is_vouched & is_near)

@@ -1,0 +1,43 @@
+"""Builds snapshots and runs the keyword side with no model."""
+
+import re
+import zlib
+
+import numpy as np
+
+from embed_service.retrieval import bm25, ranking
+from embed_service.retrieval.passages import split
+from embed_service.retrieval.query import understand
+from embed_service.retrieval.snapshot import Entry, Snapshot
+from embed_service.search_setup import load_synonyms
+
+SYNONYMS = load_synonyms(None)
+
+
+class ThreeCharacterTokens:
+    passage_budget = 40
+
+    def token_ends(self, text):
+        return [token.end() for token in re.finditer(r"\S{1,3}", text)]
+
+
+def vector(text):
+    values = np.random.default_rng(zlib.crc32(text.encode())).standard_normal(8).astype(np.float32)
+    return values / np.linalg.norm(values)
+
+
+def entry(id, title="", text="", **metadata):
+    passages = split(title, text, ThreeCharacterTokens())
+    return Entry(id, title, text, "", metadata, passages, np.array([vector(each.text) for each in passages]))
+
+
+def snapshot_of(listings):
+    """Each listing is "title|text", and is its own id."""
+    return Snapshot.empty(8).apply([entry(each, *each.split("|")) for each in listings], [])
+
+
+def keyword_search(snapshot, text, synonyms=SYNONYMS):
+    """The ids that match, best first, and the corrected query."""
+    query = understand(text, snapshot.index, synonyms)
+    ranked = ranking.best_first(ranking.fuse(snapshot.rows(None), None, bm25.score(query, snapshot.index), 0), 100)
+    return [snapshot.record(row).id for row in ranked.rows[ranked.scores > 0]], query.corrected
