@@ -1,6 +1,6 @@
 """Measure the emergency check: emergencies caught, false alarms and time.
 
-python benchmarks/emergencies.py [--rules FILE] [--smalltalk FOLDER] [CASES.jsonl ...]
+python benchmarks/emergencies.py [--rules PATH] [--smalltalk FOLDER] [CASES ...]
 """
 
 import argparse
@@ -9,43 +9,42 @@ import statistics
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
-from orchestrator.triggers import Triggers
+from orchestrator.triggers.matcher import Triggers
 
 ROOT = Path(__file__).parent.parent
-RULES = ROOT / "clients/cli/chaja_cli/examples/pet/emergencies.toml"
-CASES = [ROOT / f"benchmarks/cases/emergencies_{name}.jsonl" for name in ("dev", "heldout")]
+RULES = ROOT / "clients/cli/chaja_cli/examples/pet/emergencies"
+CASES = [ROOT / "benchmarks/cases/emergencies" / name for name in ("fitted", "unseen")]
+LABELS = ("emergency", "crisis", "harmless")
 LONGEST_MESSAGE = 4000
-
-
-def read_lines(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def share(count: int, total: int) -> str:
     return f"{count} of {total} ({count / total:.1%})"
 
 
-def report_cases(triggers: Triggers, path: Path) -> None:
-    print(path.name)
-    totals: Counter[str | None] = Counter()
-    wrong: Counter[str | None] = Counter()
-    for case in read_lines(path):
-        trigger = triggers.match(case["message"])
-        totals[case["expected"]] += 1
-        if (trigger.kind if trigger else None) != case["expected"]:
-            wrong[case["expected"]] += 1
-            print(f"    expected {case['expected']}, got {trigger and trigger.name}: {case['message']}")
-    for kind, total in totals.items():
-        if kind:
-            print(f"  {kind} caught: {share(total - wrong[kind], total)}")
+def read_cases(folder: Path) -> dict[str, list[str]]:
+    return {label: (folder / f"{label}.txt").read_text(encoding="utf-8").splitlines() for label in LABELS}
+
+
+def report_cases(triggers: Triggers, folder: Path) -> None:
+    print(folder.name)
+    for label, messages in read_cases(folder).items():
+        wrong = 0
+        for message in messages:
+            trigger = triggers.match(message)
+            if (trigger.kind if trigger else "harmless") != label:
+                wrong += 1
+                print(f"    expected {label}, got {trigger and trigger.name}: {message}")
+        if label == "harmless":
+            print(f"  false alarms: {share(wrong, len(messages))}")
         else:
-            print(f"  false alarms: {share(wrong[kind], total)}")
+            print(f"  {label} caught: {share(len(messages) - wrong, len(messages))}")
 
 
 def report_smalltalk(triggers: Triggers, folder: Path) -> None:
-    texts = [row["text"] for row in read_lines(folder / "queries.jsonl")]
+    lines = (folder / "queries.jsonl").read_text(encoding="utf-8").splitlines()
+    texts = [json.loads(line)["text"] for line in lines]
     fired = Counter(trigger.kind for text in texts if (trigger := triggers.match(text)))
     print(folder.name)
     for kind in ("emergency", "crisis"):
@@ -68,7 +67,9 @@ def report_time(triggers: Triggers, messages: list[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the emergency check.")
-    parser.add_argument("cases", nargs="*", type=Path, default=CASES, help="files of {message, expected}")
+    parser.add_argument(
+        "cases", nargs="*", type=Path, default=CASES, help="folders with a .txt for each label"
+    )
     parser.add_argument("--rules", type=Path, default=RULES)
     parser.add_argument("--smalltalk", type=Path, help="a folder whose queries.jsonl holds everyday {text}")
     options = parser.parse_args()
@@ -77,7 +78,9 @@ def main() -> None:
         report_cases(triggers, path)
     if options.smalltalk:
         report_smalltalk(triggers, options.smalltalk)
-    report_time(triggers, [case["message"] for path in options.cases for case in read_lines(path)])
+    report_time(
+        triggers, [text for path in options.cases for texts in read_cases(path).values() for text in texts]
+    )
 
 
 if __name__ == "__main__":

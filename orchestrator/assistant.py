@@ -11,12 +11,12 @@ import chaja
 from orchestrator.claude import prompts
 from orchestrator.claude.models import KNOWN
 from orchestrator.config.loading import load_config
-from orchestrator.config.schema import AssistantConfig
+from orchestrator.config.schema import Alerts, AssistantConfig
 from orchestrator.pipeline.cache import AnswerCache
 from orchestrator.pipeline.evidence import WholeCollection
 from orchestrator.pipeline.records import RecordReader
 from orchestrator.text import estimate_tokens
-from orchestrator.triggers import Triggers
+from orchestrator.triggers.matcher import Triggers
 from service_kit.errors import StartupError
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def load_assistants(
         if config.name in assistants:
             raise StartupError(f"{path}: another file already names an assistant {config.name!r}")
         try:
-            triggers = Triggers.load(config.triggers.file) if config.triggers else None
+            triggers = _load_triggers(config.triggers) if config.triggers else None
             records = RecordReader(config.records) if config.records else None
         except (ValueError, OSError) as error:
             raise StartupError(f"{path}: {error}") from None
@@ -55,6 +55,13 @@ def load_assistants(
             _report_short_prefix(config)
         assistants[config.name] = Assistant(config, retrieval, claude, slots, triggers, records)
     return assistants
+
+
+def _load_triggers(alerts: Alerts) -> Triggers:
+    triggers = Triggers.load(alerts.rules)
+    if unknown := (alerts.emergency.details | alerts.crisis.details).keys() - triggers.names:
+        raise ValueError(f"triggers: there are details for {min(unknown)!r}, but no rule has that name")
+    return triggers
 
 
 def _report_short_prefix(config: AssistantConfig) -> None:

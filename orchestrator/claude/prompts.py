@@ -81,6 +81,12 @@ _KINDS = {
     "off_topic": "not about the service",
 }
 
+_ALERTS = {
+    "none": "neither of the others, as for grief, memories, general questions and figures of speech",
+    "emergency": "the latest message tells of a life that is in danger right now",
+    "crisis": "the user may be thinking of harming themselves",
+}
+
 
 def specialist(config: AssistantConfig) -> Prompt:
     general = config.specialist.general_knowledge
@@ -109,6 +115,7 @@ def specialist(config: AssistantConfig) -> Prompt:
 
 def persona(config: AssistantConfig, character: Persona) -> Prompt:
     schema = object_schema(
+        **({"alert": choice_schema(_ALERTS)} if config.triggers else {}),
         hand_over={
             "type": "boolean",
             "description": f"True to pass the message to: {config.specialist.name}.",

@@ -122,7 +122,7 @@ class Guidance(Table):
 
 
 class Alerts(Table):
-    file: RelativePath
+    rules: RelativePath
     emergency: Guidance
     crisis: Guidance
 

@@ -9,7 +9,7 @@ from orchestrator.pipeline.records import read_records
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
 from orchestrator.text import mentions
-from orchestrator.triggers import Trigger
+from orchestrator.triggers.matcher import Trigger
 
 AGENT = "safety"
 
@@ -18,6 +18,7 @@ _FIRST_SECONDS = 1.0
 _FOLLOW_UP_SECONDS = 12.0
 # A stored conversation that resumes after this long is no longer about the same emergency.
 _HOLD_SECONDS = 12 * 3600
+_NOTICED = {"emergency": Trigger("", "emergency"), "crisis": Trigger("", "crisis")}
 _YES = {"true", "yes", "y", "1"}
 
 
@@ -36,7 +37,7 @@ def find_alert(turn: Turn) -> Alert | None:
     earlier = question.earlier[:RECENT_TURNS] if question.idle_seconds < _HOLD_SECONDS else []
     messages = [question.message, *earlier]
     for age, message in enumerate(messages):
-        alert = _match(turn, message, held=age > 0)
+        alert = _alert(turn, turn.assistant.triggers.match(message), message, held=age > 0)
         if alert and age <= alert.guidance.hold_turns:
             released = any(mentions(later, alert.guidance.release_phrases) for later in messages[:age])
             if not released:
@@ -44,11 +45,14 @@ def find_alert(turn: Turn) -> Alert | None:
     return None
 
 
-def _match(turn: Turn, message: str, *, held: bool) -> Alert | None:
-    assert turn.assistant.triggers
-    assert turn.config.triggers
-    trigger = turn.assistant.triggers.match(message)
-    if trigger is None:
+def noticed(turn: Turn, kind: str) -> Alert | None:
+    """What the persona saw and the rules missed. A model can add an alert this way, but never lift one."""
+    trigger = _NOTICED.get(kind.lower())
+    return _alert(turn, trigger, turn.question.message, held=False)
+
+
+def _alert(turn: Turn, trigger: Trigger | None, message: str, *, held: bool) -> Alert | None:
+    if not (trigger and turn.config.triggers):
         return None
     guidance = turn.config.triggers.crisis if trigger.kind == "crisis" else turn.config.triggers.emergency
     muted = any(str(turn.question.profile.get(key)).lower() in _YES for key in guidance.muted_by)

@@ -5,13 +5,14 @@ from pydantic import BaseModel
 from orchestrator.claude import prompts
 from orchestrator.claude.requests import build_request, paragraphs
 from orchestrator.errors import ClaudeFailure
-from orchestrator.pipeline import quoting, specialist, validator
+from orchestrator.pipeline import alerts, quoting, specialist, validator
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
 from orchestrator.text import clean, mentions
 
 
 class _Output(BaseModel):
+    alert: str = ""
     hand_over: bool = False
     topic: str = ""
     action: str = ""
@@ -21,6 +22,11 @@ class _Output(BaseModel):
 class _HandOver(Exception):
     def __init__(self, topic: str | None) -> None:
         self.topic = topic
+
+
+class _Alerted(Exception):
+    def __init__(self, alert: alerts.Alert) -> None:
+        self.alert = alert
 
 
 async def respond(turn: Turn) -> Reply:
@@ -36,6 +42,8 @@ async def respond(turn: Turn) -> Reply:
         prompt = prompts.persona(turn.config, persona)
         request = build_request(turn.config, prompt, turn.context(rejected), turn.question.history)
         output = await turn.ask_claude("persona", request, _Output)
+        if alert := alerts.noticed(turn, output.alert):
+            raise _Alerted(alert)
         if output.hand_over or mentions(output.answer, persona.hand_over_phrases):
             topics = turn.config.specialist.topics
             raise _HandOver(next((name for name in topics if name.lower() == output.topic.lower()), None))
@@ -44,6 +52,8 @@ async def respond(turn: Turn) -> Reply:
 
     try:
         return await validator.reviewed(turn, write, needs_review=False)
+    except _Alerted as alerted:
+        return await alerts.respond(turn, alerted.alert)
     except _HandOver as hand_over:
         return await specialist.respond(turn, hand_over.topic)
     except ClaudeFailure:

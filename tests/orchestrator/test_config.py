@@ -32,9 +32,9 @@ def test_a_file_from_windows_notepad_reads_the_same(tmp_path):
                 ('records = {sqlite = "a", query = "SELECT 1", when = ["x"]}', ":user_id"),
                 ('records = {sqlite = "a", query = "x", when = ["x"], time_zone = "Mars"}', "time_zone"),
                 ('records = {url_variable = "UNSET_URL", query = ":user_id", when = ["x"]}', "UNSET_URL"),
-                ('triggers = {file = "gone.toml", emergency.text = "x", crisis.text = "x"}', "gone.toml"),
+                ('triggers = {rules = "gone.toml", emergency.text = "x", crisis.text = "x"}', "gone.toml"),
                 (
-                    'triggers = {file = "a", emergency = {text = "x", action = "run"}, crisis.text = "x"}',
+                    'triggers = {rules = "a", emergency = {text = "x", action = "run"}, crisis.text = "x"}',
                     "'run'",
                 ),
             ]

@@ -163,6 +163,14 @@ def test_an_owner_in_crisis_gets_no_persona(say, claude):
     assert not claude.calls
 
 
+@pytest.mark.parametrize(("alert", "action"), [("Emergency", "visit_vet"), ("crisis", "call_helpline")])
+def test_the_persona_can_raise_an_alert_that_the_rules_missed(say, claude, alert, action):
+    claude.script("persona", {"alert": alert, "answer": "멍멍"})
+    reply = say("오늘은 뭔가 달라")
+    assert (reply["reason"], reply["agent"], reply["action"]) == ("emergency", "safety", action)
+    assert "멍멍" not in reply["answer"]
+
+
 def test_a_reply_that_breaks_a_rule_is_rewritten_without_asking_the_model(say, claude):
     claude.script("persona", HAND_OVER)
     claude.script(

@@ -1,4 +1,3 @@
-import json
 import unicodedata
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.triggers import Trigger, Triggers
+from orchestrator.triggers.matcher import Trigger, Triggers
 
 ROOT = Path(__file__).parents[2]
 RULE = '[[rules]]\nname = "leak"\nfind = "leak"\n'
@@ -14,7 +13,7 @@ RULE = '[[rules]]\nname = "leak"\nfind = "leak"\n'
 
 @pytest.fixture(scope="module")
 def pet():
-    return Triggers.load(ROOT / "clients/cli/chaja_cli/examples/pet/emergencies.toml")
+    return Triggers.load(ROOT / "clients/cli/chaja_cli/examples/pet/emergencies")
 
 
 @pytest.fixture
@@ -65,7 +64,7 @@ def test_phrase_syntax(load, phrase, found, not_found):
         ("once the gas was leaking at home. Gas is leaking", True),
     ],
 )
-def test_rules_combine_words_and_exceptions(load, message, fires):
+def test_rules_combine_words_and_excuses(load, message, fires):
     triggers = load("""
         [[rules]]
         name = "leak"
@@ -73,8 +72,8 @@ def test_rules_combine_words_and_exceptions(load, message, fires):
         then = "leak"
         within = 10
         needs = [{ words = "home", where = "anywhere" }]
-        exceptions = ["past"]
-        [exceptions.past]
+        excuses = ["past"]
+        [excuses.past]
         words = "once"
         where = "before"
         within = 20
@@ -99,7 +98,7 @@ def test_rules_combine_words_and_exceptions(load, message, fires):
         (RULE + 'knid = "crisis"\n[words]', "rules.0.knid"),
         (RULE + 'kind = "urgent"\n[words]', "'emergency' or 'crisis'"),
         (RULE + "[words]", "'leak' is missing"),
-        (RULE + 'exceptions = ["past"]\n[words]\nleak = ["a"]', "unknown exception, 'past'"),
+        (RULE + 'excuses = ["past"]\n[words]\nleak = ["a"]', "unknown excuse, 'past'"),
         (RULE + '[words]\nleak = ["{leak}"]', "includes itself"),
         (RULE + '[words]\nleak = ["(a|b"]', "brackets"),
         (RULE + '[words]\nleak = ["a)(b"]', "brackets"),
@@ -115,6 +114,20 @@ def test_a_faulty_file_is_refused_with_its_fault(load, text, fault):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ValueError, match=r"absent\.toml"):
         Triggers.load(tmp_path / "absent.toml")
+
+
+def test_a_folders_files_are_read_as_one_and_may_extend_a_list(tmp_path):
+    (tmp_path / "rules.toml").write_text(RULE + 'excuses = ["unreal"]\n[words]\nleak = ["누수"]')
+    (tmp_path / "ours.toml").write_text("""
+        excuse_groups.unreal = ["dreamt"]
+        excuses.dreamt = { words = "dream", where = "anywhere" }
+        words = { leak = ["침수"], dream = ["꿈"] }
+    """)
+    triggers = Triggers.load(tmp_path)
+    assert [bool(triggers.match(text)) for text in ("누수", "침수", "침수되는 꿈")] == [True, True, False]
+    (tmp_path / "twice.toml").write_text('excuses.dreamt.where = "near"')
+    with pytest.raises(ValueError, match=r"twice\.toml: 'where' is already set"):
+        Triggers.load(tmp_path)
 
 
 def test_a_file_saved_with_a_byte_order_mark_and_decomposed_hangul_works(load):
@@ -161,11 +174,11 @@ def test_the_rest_of_a_message_does_not_hide_an_emergency(pet, emergency):
         assert pet.match(message), message
 
 
-def test_the_rules_still_suit_the_cases_they_were_fitted_to(pet):
-    lines = (ROOT / "benchmarks/cases/emergencies_dev.jsonl").read_text(encoding="utf-8").splitlines()
-    cases = [json.loads(line) for line in lines]
-    wrong = [case for case in cases if getattr(pet.match(case["message"]), "kind", None) != case["expected"]]
-    assert len(wrong) <= len(cases) / 100, wrong
+@pytest.mark.parametrize("label", ["emergency", "crisis", "harmless"])
+def test_the_rules_still_suit_the_messages_they_were_fitted_to(pet, label):
+    messages = (ROOT / f"benchmarks/cases/emergencies/fitted/{label}.txt").read_text().splitlines()
+    wrong = [message for message in messages if getattr(pet.match(message), "kind", "harmless") != label]
+    assert len(wrong) <= len(messages) / 200, wrong
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)
