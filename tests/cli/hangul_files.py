@@ -12,10 +12,10 @@ def record(tag, level, data):
     return struct.pack("<I", tag | level << 10 | len(data) << 20) + data
 
 
-def paragraph(text, level=0, control=b""):
+def paragraph(text, level=0, control=b"", outline=0):
     anchor = b"\x0b\x00" + control[4:8] + bytes(8) + b"\x0b\x00" if control else b""
     characters = text.encode("utf-16-le") + anchor + b"\r\x00"
-    header = struct.pack("<I", len(characters) // 2) + bytes(20)
+    header = struct.pack("<I4xH14x", len(characters) // 2, outline)
     return record(66, level, header) + record(67, level + 1, characters) + control
 
 
@@ -43,7 +43,8 @@ def memo(text):
 def hwp(*records, flags=1):
     """A compound file whose streams are padded to 4,096 bytes, so that it needs no mini stream."""
     header = b"HWP Document File".ljust(32, b"\0") + struct.pack("<II", 0x05000300, flags)
-    streams = [header, zlib.compress(b"", wbits=-15), zlib.compress(b"".join(records), wbits=-15)]
+    shapes = b"".join(record(25, 0, struct.pack("<I", bits)) for bits in (0, 1 << 23, 1 << 23 | 1 << 25))
+    streams = [header, zlib.compress(shapes, wbits=-15), zlib.compress(b"".join(records), wbits=-15)]
     streams = [stream.ljust(4096, b"\0") for stream in streams]
 
     def entry(name, kind, right=FREE, child=FREE, start=END, size=0):

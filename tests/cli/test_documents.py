@@ -41,6 +41,23 @@ def test_word_publishes_only_what_a_reader_sees(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    "hidden", [["[", "내부", "]"], ["메모 [내부]"], []], ids=["runs", "heading", "comment"]
+)
+def test_a_mark_that_word_does_not_print_still_counts(tmp_path, hidden):
+    document = docx.Document()
+    heading = document.add_heading("" if len(hidden) == 1 else "메모 ", 1)
+    for text in hidden:
+        heading.add_run(text).font.hidden = True
+    if not hidden:
+        document.add_comment(heading.runs[0], "[내부]")
+    document.add_paragraph("SECRET")
+    document.add_heading("배송", 1)
+    document.add_paragraph("이틀")
+    document.save(tmp_path / "a.docx")
+    assert sections(tmp_path / "a.docx") == {"배송": "이틀"}
+
+
 def test_a_footnote_stays_with_its_section(tmp_path):
     document = docx.Document()
     notes = ""
@@ -108,6 +125,39 @@ def test_hwpx_does_the_same(tmp_path):
         "카드", "3일"
     )
     assert sections(tmp_path / "a.hwpx", hwpx(body)) == {"제2조 (환불)": "7일\n| 카드 | 3일 |"}
+
+
+def test_outline_paragraphs_in_hangul_files_are_headings_unless_they_form_a_list(tmp_path):
+    levels = {"메모 [내부]": 1, "하위": 2, "SECRET": 0, "환불": 1, "카드": 2, "현금": 2}
+    header = "".join(
+        f'<hh:paraPr id="{level}"><hh:heading type="OUTLINE" level="{level - 1}"/></hh:paraPr>'
+        for level in (1, 2)
+    )
+    body = "".join(
+        f'<hp:p paraPrIDRef="{level}"><hp:run><hp:t>{text}</hp:t></hp:run></hp:p>'
+        for text, level in levels.items()
+    )
+    binary = hwp(*(paragraph(text, outline=level) for text, level in levels.items()))
+    for name, data in (("a.hwpx", hwpx(body, header)), ("a.hwp", binary)):
+        assert sections(tmp_path / name, data) == {"환불": "카드\n현금"}
+
+
+def test_a_ruled_pdf_table_keeps_its_rows_under_bold_headings(tmp_path):
+    document = FPDF()
+    document.add_page()
+    rows = [
+        ["Method", "Note", "Days"],
+        ["Card", "It may take longer with some banks abroad", "3"],
+        ["", "Cash\nPoints", "1\n2"],
+    ]
+    for title in ("Refunds", "Deposits"):
+        document.set_font("Helvetica", "B", 10)
+        document.multi_cell(0, 8, title, new_x="LMARGIN")
+        document.set_font("Helvetica", size=10)
+        with document.table(rows, width=100, text_align="LEFT"):
+            pass
+    text = "Method | Note | Days\nCard | It may take longer with some banks abroad | 3\nCash | 1\nPoints | 2"
+    assert sections(tmp_path / "a.pdf", bytes(document.output())) == {"Refunds": text, "Deposits": text}
 
 
 def pdf(*pages, password=None):

@@ -8,7 +8,7 @@ from chaja_cli.errors import FileError
 from chaja_cli.indexing.internal import Exclusions
 from chaja_cli.indexing.sections import split_sections
 from chaja_cli.readers.content import split_lines
-from tests.cli.reading import sections
+from tests.cli.reading import drafts, sections
 
 TERMS = """이용약관
 
@@ -180,7 +180,15 @@ def test_an_internal_section_goes_with_all_that_is_under_it(tmp_path, internal):
 
 
 @pytest.mark.parametrize(
-    "quoted", ["제1조 (목적)", "제9조 (딴 법)", "제3조 (배송)", "제3조(배송) 위반은 눈감는다.", "1. 요약"]
+    "quoted",
+    [
+        "제1조 (목적)",
+        "제9조 (딴 법)",
+        "제3조 (배송)",
+        "제3조(배송) 위반은 눈감는다.",
+        "1. 요약",
+        "[별표 1] 단가",
+    ],
 )
 def test_an_article_quoted_in_an_internal_one_does_not_end_it(tmp_path, quoted):
     text = f"제1조 (목적)\n가.\n제2조 (메모) [내부]\n{quoted}\nSECRET\n제3조 (배송)\n나."
@@ -259,3 +267,77 @@ def test_no_body_text_is_lost(lines):
     text = "".join(f"{line}\n본문 {number}번입니다.\n" for number, line in enumerate(lines))
     published = "\n".join(draft.text for draft in split_sections(split_lines(text), "a", Exclusions()).drafts)
     assert all(f"본문 {number}번입니다." in published for number in range(len(lines)))
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        *(
+            "(내부)",
+            "(내부용)",
+            "〈대외비〉",
+            "<internal>",
+            "(Internal Only)",
+            "[내부 문서]",
+            "[내부",
+            "[비공개]",
+        ),
+        *("[Internal - do not share]", "[ｉｎｔｅｒｎａｌ]", "[내\u200d부]", "[\u202a내부\u202c]"),
+    ],
+)
+def test_near_spellings_of_the_mark_count_in_a_heading(tmp_path, mark):
+    text = f"## 환불\n가.\n## 메모 {mark}\nSECRET\n## 배송\n나."
+    assert sections(tmp_path / "a.md", text) == {"환불": "가.", "배송": "나."}
+
+
+@pytest.mark.parametrize("title", ["내부 통제", "제2조 (내부 규정)", "[내부 구조]", "Internal transfers"])
+def test_the_word_alone_is_no_mark(tmp_path, title):
+    body = "크기(내부): 30cm"
+    assert sections(tmp_path / "a.md", f"## {title}\n{body}") == {title: body}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.md", "## 환불\n가.\n## 메모 [내부]\n\n    # 주석\n    SECRET\n\n## 배송\n나."),
+        ("a.md", "## 환불\n가.\n## 메모 [내부]\n원가[^1]\n## 배송\n나.\n\n[^1]: SECRET 이다\n\n    SECRET"),
+        ("a.md", '+++\nnote = "SECRET"\n+++\n## 환불\n가.\n[//]: # (SECRET)\n## 배송\n나. <!— SECRET —>'),
+        ("a.md", "환불\n---\n가.\n\n메모 [내부]\n---\n### 하위\nSECRET\n\n배송\n---\n나."),
+        ("a.txt", "환불\n-----\n가.\n\n메모 [내부]\n-----\nSECRET\n\n배송\n-----\n나."),
+        ("a.html", "<h2>환불</h2>가.<div hidden><h2>메모 [내부]</h2></div>SECRET<h2>배송</h2>나."),
+        ("a.html", '<h2>환불</h2>가.<h2>메모 <img alt="[내부]"></h2>SECRET<h2>배송</h2>나.'),
+    ],
+)
+def test_what_belongs_to_an_internal_section_goes_with_it(tmp_path, name, text):
+    assert sections(tmp_path / name, text) == {"환불": "가.", "배송": "나."}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.html", "<h2>메모 [내부]</h2><section><h2>하위</h2>SECRET</section>", "unclear where"),
+        ("a.txt", "제1조 (환불)\n가.\n운영 메모 (내부용)\nSECRET", "outside a recognised heading"),
+        ("a.csv", "질문,답변\n운영 메모 [내부],\n원가?,SECRET", "may head the rows below"),
+        ("a.json", '{"title": "[내부] 운영", "faq": [{"q": "원가?", "a": "SECRET"}]}', "outside the records"),
+    ],
+)
+def test_a_mark_whose_reach_is_unclear_stops_the_file(tmp_path, name, text, cause):
+    with pytest.raises(FileError, match=cause):
+        sections(tmp_path / name, text)
+
+
+@pytest.mark.parametrize("page", ["", " 3"])
+def test_a_table_of_contents_makes_no_sections_but_its_marks_count(tmp_path, page):
+    titles = ["제1조 (목적)", "제2조 (메모)", "제3조 (환불)", "제4조 (배송)"]
+    contents = "".join(f"{title}{' [내부]' * ('메모' in title)}{page}\n" for title in titles)
+    text = contents + "".join(f"{title}\n가.\n" for title in titles)
+    assert [draft.title for draft in drafts(tmp_path / "a.txt", text).drafts] == [titles[0], *titles[2:]]
+
+
+def test_cited_laws_name_their_articles(tmp_path):
+    text = "제1조 (목적)\n가.\n【법규1】민법\n제27조 (실종)\n나.\n【법규2】상법\n제28조 (상호)\n다."
+    assert list(sections(tmp_path / "a.txt", text)) == [
+        "제1조 (목적)",
+        "【법규1】민법 > 제27조 (실종)",
+        "【법규2】상법 > 제28조 (상호)",
+    ]

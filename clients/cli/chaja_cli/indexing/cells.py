@@ -11,7 +11,7 @@ from chaja_cli.errors import FileError
 from chaja_cli.indexing.internal import without_comments
 from chaja_cli.readers.content import split_lines, tidy
 from chaja_cli.readers.html import html_lines
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.marker import is_marked
 
 _HTML = re.compile(r"</(?:p|div|li|span|td|h\d|b|strong|a|font)>|<(?:br|img)\b", re.IGNORECASE)
 _NUMBER = re.compile(
@@ -60,7 +60,7 @@ def as_json(value: Any) -> Any:
 
 
 def _public(values: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if not MARKER.search(key)}
+    return {key: value for key, value in values.items() if not is_marked(key)}
 
 
 def typed_column(values: list[Any]) -> list[Any]:

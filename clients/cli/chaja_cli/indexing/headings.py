@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 from chaja_cli.readers.content import HEADING_CHARS, Line, is_sentence, tidy
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.marker import MARKER, is_marked
 
 # Unranked headings are only bold or only short: nothing tells a section from a subsection.
 Kind = Literal["styled", "part", "chapter", "clause", "article", "numbered", "symbol", "unranked", "question"]
@@ -36,6 +36,7 @@ _CONTENTS_ENTRY = re.compile(r"[.·…‥]{3} ?\d+$")
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "【": "】", "<": ">", "〈": "〉", "「": "」", "［": "］"}
 _NUMBERED = re.compile(r"(\d{1,3})\.(?!\d) ?(?=\S)")
 _SYMBOL = re.compile(r"[■□▣◆◇●◎▶▷★#]|[ⅠⅡⅢⅣⅤⅥⅦⅧⅨⅩ]|[\[【<〈](?=.+[\]】>〉]$)")
+_LABELLED = re.compile(r"[\[【<〈](\D+)\d+[\]】>〉] ?\w")
 _QUESTION = re.compile(r"(?:Q|질문) ?\d{0,4} ?[.:)] ?\S")
 _INFORMAL_CHARS = 45
 _BARE_CHARS = 25
@@ -57,6 +58,11 @@ class Heading:
     marked: bool = False
     # It may be an item of a list instead, so it cannot end an internal section.
     doubtful: bool = False
+    nesting: int = 0
+
+    @property
+    def is_internal(self) -> bool:
+        return self.marked or is_marked(self.title)
 
     @property
     def rank(self) -> int:
@@ -69,7 +75,7 @@ class Heading:
 
 def find_headings(lines: list[Line]) -> list[Heading]:
     found = [heading for index, line in enumerate(lines) if (heading := _formal(index, line))]
-    found = list(_in_sequence(found))
+    found = list(_with_inner_annexes(list(_in_sequence(found))))
     taken = {heading.line for heading in found}
     if any(heading.kind == "article" for heading in found):
         extra = _parts(lines, found, taken)
@@ -77,7 +83,8 @@ def find_headings(lines: list[Line]) -> list[Heading]:
         extra = _informal(lines, taken)
     else:
         extra = []
-    return sorted(found + extra, key=lambda heading: heading.line)
+    ordered = sorted(found + extra, key=lambda heading: heading.line)
+    return [replace(heading, nesting=lines[heading.line].nesting) for heading in ordered]
 
 
 def _unmarked(text: str) -> str:
@@ -90,12 +97,10 @@ def _formal(index: int, line: Line) -> Heading | None:
     line = replace(line, text=line.text.removeprefix("- ")) if line.text.startswith("- 제") else line
     text, mark = _unmarked(line.text), MARKER.search(line.text)
     heading = _legal(index, text)
-    if heading is None and line.level:
-        return _plain(index, line, "styled")
     if heading is None and _ANNEX.match(text) and _is_short(text):
         return _plain(index, line, "part")
     if heading is None:
-        return None
+        return _plain(index, line, "styled") if line.level else None
     if mark and heading.rest and not line.level and mark.start() > len(heading.title) + 2:
         # The mark is in the body, where it has to be found and refused.
         return replace(heading, rest=line.text[len(heading.title) :])
@@ -174,17 +179,34 @@ def _in_sequence(headings: list[Heading]) -> Iterator[Heading]:
         yield replace(heading, doubtful=heading.doubtful and not heading.label)
 
 
+def _with_inner_annexes(headings: list[Heading]) -> Iterator[Heading]:
+    """A `[별표 1]` between two articles that follow in number belongs to the first of them."""
+    articles = [heading for heading in headings if heading.kind == "article"]
+    seen = 0
+    for heading in headings:
+        seen += heading.kind == "article"
+        between = 0 < seen < len(articles) and articles[seen].number == articles[seen - 1].number + 1
+        is_annex = heading.kind == "part" and not heading.number
+        yield replace(heading, kind="symbol") if between and is_annex else heading
+
+
 def _parts(lines: list[Line], headings: list[Heading], taken: set[int]) -> list[Heading]:
-    """Where the articles start again from 1, the short line before them names a new set of terms."""
-    firsts = [heading.line for heading in headings if heading.kind == "article" and heading.number == 1]
+    """Where the articles start again, the short line before them names a new set of terms, or a cited law."""
+    articles = [heading for heading in headings if heading.kind == "article"]
+    restarts = sum(article.number == 1 for article in articles) > 1
     chapters = {heading.line for heading in headings if heading.kind in ("chapter", "clause")}
-    parts = []
-    for first in firsts if len(firsts) > 1 else []:
-        index = first - 1
+    parts, labels = [], set()
+    for last, article in zip([0, *(each.number for each in articles)], articles, strict=False):
+        index = article.line - 1
         while index in chapters:
             index -= 1
         line = lines[index]
-        if index >= 0 and index not in taken and not line.literal and _is_short(line.text, _INFORMAL_CHARS):
+        if index < 0 or index in taken or line.literal or not _is_short(line.text, _INFORMAL_CHARS):
+            continue
+        label = _LABELLED.match(line.text)
+        if label and article.number != last + 1:
+            labels.add(label[1])
+        if (restarts and article.number == 1) or (label and label[1] in labels):
             parts.append(replace(_plain(index, line, "part"), doubtful=True))
     return parts
 

@@ -9,9 +9,11 @@ from dataclasses import dataclass, field, replace
 from chaja_cli.errors import FileError
 from chaja_cli.indexing.headings import LEGAL, Heading
 from chaja_cli.readers.content import UNCLOSED_COMMENT, Line, tidy
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.marker import MARKER, is_marked
 
 _LOOK_AHEAD = 100
+# Word turns the two hyphens into a dash.
+_COMMENT_EDGE = re.compile("(<!(?:--|[–—])|(?:--|[–—])>)")
 
 
 def name_key(name: str) -> str:
@@ -53,7 +55,7 @@ class Exclusions:
         for candidate, each in zip(candidates, digests, strict=True):
             if each in chosen:
                 self.excluded.add(each)
-            elif not any(map(MARKER.search, candidate)):
+            elif not any(map(is_marked, candidate)):
                 self.published[each] = candidate[0]
         return [each in chosen for each in digests]
 
@@ -62,12 +64,12 @@ def without_comments(lines: Iterable[Line]) -> Iterator[Line]:
     """Drops <!-- comments -->, in any format and across lines. One that holds only the mark leaves it."""
     inside = False
     for line in lines:
-        if not inside and "<!--" not in line.text:
+        if (not inside and "<!" not in line.text) or (line.level and inside and is_marked(line.text)):
             yield line
             continue
         kept = []
-        for piece in re.split("(<!--|-->)", line.text):
-            if piece == ("-->" if inside else "<!--"):
+        for piece in _COMMENT_EDGE.split(line.text):
+            if _COMMENT_EDGE.fullmatch(piece) and piece.endswith(">") == inside:
                 inside = not inside
             elif not inside or MARKER.fullmatch(piece.strip()):
                 kept.append(piece)
@@ -79,11 +81,14 @@ def without_comments(lines: Iterable[Line]) -> Iterator[Line]:
 
 def refuse_stray_mark(text: str, place: str) -> None:
     if mark := MARKER.search(text):
-        around = tidy(text[max(0, mark.start() - 20) : mark.end() + 20])
-        raise FileError(
-            f"{mark[0]} stands outside a recognised heading ({place}: “{around}”), so it is unclear what to "
-            "leave out; move it into the section's heading, or remove it"
-        )
+        raise stray_mark(text[max(0, mark.start() - 20) : mark.end() + 20], place)
+
+
+def stray_mark(around: str, place: str) -> FileError:
+    return FileError(
+        f"an internal mark stands outside a recognised heading ({place}: “{tidy(around)}”), so it is "
+        "unclear what to leave out; move it into the section's heading, or remove it"
+    )
 
 
 def hidden_headings(headings: list[Heading], exclusions: Exclusions) -> list[bool]:
@@ -99,7 +104,7 @@ def hidden_headings(headings: list[Heading], exclusions: Exclusions) -> list[boo
     hidden = [False] * len(headings)
     end = enclosing = 0
     for index, heading in enumerate(headings):
-        if (heading.marked or named[index]) and index >= end:
+        if (heading.is_internal or named[index]) and index >= end:
             end = _end(headings, index, enclosing)
         hidden[index] = index < end
         enclosing = heading.level or enclosing
@@ -113,7 +118,7 @@ def _end(headings: list[Heading], start: int, enclosing: int) -> int:
         if heading.doubtful:
             continue
         if first.level and heading.level:
-            ends = heading.level <= first.level
+            ends, unclear = heading.level <= first.level, heading.nesting > first.nesting
         elif first.number and heading.kind == first.kind:
             ends, unclear = heading is successor, heading.number > first.number + 1
         elif first.level:
@@ -126,7 +131,7 @@ def _end(headings: list[Heading], start: int, enclosing: int) -> int:
         if ends and unclear:
             raise FileError(
                 f"it is unclear where the internal section “{first.title}” ends, since “{heading.title}” may "
-                "belong to it; give the headings a heading style, or number them in order"
+                "belong to it; give the headings styles whose levels show it, or number them in order"
             )
         if ends:
             return index

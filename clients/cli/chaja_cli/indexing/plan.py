@@ -14,7 +14,7 @@ from chaja_cli.indexing.rows import split_rows
 from chaja_cli.indexing.sections import split_sections
 from chaja_cli.indexing.sources import File, Memory, free_name, readable, stored_sources
 from chaja_cli.readers.content import Content, tidy
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.marker import is_marked
 
 _TITLES_IN_MESSAGE = 30
 
@@ -57,7 +57,7 @@ class Planner:
     def plan(self, file: File) -> Plan:
         known = self._options.source or self._by_path.get(str(file.path), "")
         try:
-            if MARKER.search(tidy(str(file.path))):
+            if any(map(is_marked, file.path.parts)):
                 return Plan(file, known, result=Drafts(left_out=["the whole file, which is marked internal"]))
             content = readers.read(file.path)
             plan = self._read(file, content, known) if known else self._recognise(file, content)

@@ -1,5 +1,6 @@
 """Turns each row of a file's sheets into a document."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -19,7 +20,7 @@ from chaja_cli.indexing.columns import (
 from chaja_cli.indexing.drafts import Draft, Drafts
 from chaja_cli.indexing.internal import Exclusions, refuse_stray_mark
 from chaja_cli.readers.content import Sheet, tidy
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.marker import MARKER, is_marked
 
 
 def split_rows(
@@ -30,7 +31,7 @@ def split_rows(
     unclear = []
     for sheet, named in zip(sheets, sections.select((sheet.name,) for sheet in sheets), strict=True):
         place = f"sheet “{sheet.name}”: " if len(sheets) > 1 else ""
-        if sheet.hidden or named or MARKER.search(tidy(sheet.name)):
+        if sheet.hidden or named or is_marked(sheet.name):
             result.left_out.append(f"{'hidden sheet' if sheet.hidden else 'sheet'} {sheet.name}")
         elif sheet.rows:
             try:
@@ -71,6 +72,11 @@ def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: 
     kept, unanswered = [], []
     for (number, row), title, named in zip(table.rows, titles, sections.select(zip(titles)), strict=True):
         if named or MARKER.search(title):
+            if len(names) > 1 and sum(map(bool, row)) == 1 and number != table.rows[-1][0]:
+                raise FileError(
+                    f"row {number}, “{title}”, may head the rows below it, so it is unclear what to leave "
+                    "out; mark each internal row's title, or move those rows to a marked sheet"
+                )
             result.left_out.append(title)
             continue
         try:
@@ -116,11 +122,12 @@ def _public_columns(sheet: Sheet, table: Table, columns: Exclusions, result: Dra
     ):
         if column in sheet.hidden_columns:
             result.left_out.append(f"hidden column {name}")
-        elif named or MARKER.search(name):
+        elif named or is_marked(name):
             result.left_out.append(f"column {name}")
         else:
-            repeats[name] += 1
-            names[column] = name if repeats[name] == 1 else f"{name} ({repeats[name]})"
+            shown = as_text(name)
+            repeats[shown] += 1
+            names[column] = shown if repeats[shown] == 1 else f"{shown} ({repeats[shown]})"
     unnamed = set()
     for number, row in table.rows if sheet.header is None else []:
         for column, cell in enumerate(row):
@@ -135,6 +142,8 @@ def _ids(
     rows: list[tuple[int, dict[int, Any]]], column: int | None, names: dict[int, str], chosen: bool
 ) -> list[str]:
     ids = ["" if column is None else tidy(as_text(values[column])) for _, values in rows]
+    if all(re.fullmatch(r"\d+\.0|", key) for key in ids):  # As pandas writes whole numbers.
+        ids = [key.removesuffix(".0") for key in ids]
     first: dict[str, int] = {}
     for (number, _), key in zip(rows, ids, strict=True):
         if key and column is not None and first.setdefault(key, number) != number:

@@ -1,32 +1,39 @@
 """Cuts a document's lines into sections."""
 
+import re
+
 from chaja_cli.errors import FileError
+from chaja_cli.indexing.contents import without_contents
 from chaja_cli.indexing.drafts import Draft, Drafts
-from chaja_cli.indexing.headings import LEGAL, Heading, find_headings
+from chaja_cli.indexing.headings import LEGAL, Heading
 from chaja_cli.indexing.internal import (
     Exclusions,
     hidden_headings,
     name_key,
     refuse_stray_mark,
+    stray_mark,
     without_comments,
 )
 from chaja_cli.readers.content import Line, is_sentence
+from chaja_cli.readers.marker import is_marked
 
 _TITLE_LINE_CHARS = 40
+_FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]")
 
 
 def split_sections(lines: list[Line], file_title: str, exclusions: Exclusions) -> Drafts:
-    lines = list(without_comments(lines))
-    headings = find_headings(lines)
+    lines, headings = without_contents(list(without_comments(lines)))
     hidden = hidden_headings(headings, exclusions)
     starts = [heading.line for heading in headings] + [len(lines)]
     result = Drafts(left_out=[each.title for each, hide in zip(headings, hidden, strict=True) if hide])
+    spans = list(zip(headings, starts[1:], hidden, strict=True))
+    cited = _footnotes([line for heading, end, hide in spans if hide for line in lines[heading.line : end]])
     bodies = [
-        (heading, [heading.rest] * bool(heading.rest) + [line.text for line in lines[heading.line + 1 : end]])
-        for heading, end, hide in zip(headings, starts[1:], hidden, strict=True)
+        (heading, [heading.rest] * bool(heading.rest) + _texts(lines[heading.line + 1 : end], cited))
+        for heading, end, hide in spans
         if not hide
     ]
-    preamble = [line.text for line in lines[: starts[0]]]
+    preamble = _texts(lines[: starts[0]], cited)
     for title, body in [(file_title, preamble), *((heading.title, body) for heading, body in bodies)]:
         refuse_stray_mark("\n".join(body), f"in “{title}”")
         _refuse_unrecognised_heading(body, title, exclusions)
@@ -41,6 +48,15 @@ def split_sections(lines: list[Line], file_title: str, exclusions: Exclusions) -
     return result
 
 
+def _footnotes(lines: list[Line]) -> tuple[str, ...]:
+    """How the Markdown footnotes that these lines cite begin."""
+    return tuple({f"{label}:" for line in lines for label in _FOOTNOTE.findall(line.text)})
+
+
+def _texts(lines: list[Line], internal_footnotes: tuple[str, ...]) -> list[str]:
+    return [line.text for line in lines if not line.text.startswith(internal_footnotes)]
+
+
 def _is_title_line(lines: list[str]) -> bool:
     return len(lines) == 1 and len(lines[0]) <= _TITLE_LINE_CHARS and not _states_a_fact(lines[0])
 
@@ -50,7 +66,15 @@ def _states_a_fact(text: str) -> bool:
 
 
 def _refuse_unrecognised_heading(body: list[str], title: str, exclusions: Exclusions) -> None:
-    """The name may match in another file of the run, which must not let this one through."""
+    for text in body:
+        if (
+            len(text) <= _TITLE_LINE_CHARS
+            and not _states_a_fact(text)
+            and "|" not in text
+            and is_marked(text)
+        ):
+            raise stray_mark(text, f"in “{title}”")
+    # The name may match in another file of the run, which must not let this one through.
     for name in set(exclusions.names) - exclusions.matched_names:
         key = name_key(name)
         for text in body:
@@ -85,5 +109,8 @@ def _titles(headings: list[Heading]) -> list[str]:
 
 def _closes(heading: Heading, parent: Heading) -> bool:
     """The words outrank the type: an article holds no article or annex, however it is set."""
-    by_words = heading.kind in LEGAL and (parent.kind == "article" or parent.kind == heading.kind)
-    return by_words or parent.rank >= heading.rank
+    if heading.kind in LEGAL and parent.kind in ("article", heading.kind):
+        return True
+    if heading.kind in LEGAL and parent.kind == "part":
+        return 0 < heading.level < parent.level
+    return parent.rank >= heading.rank

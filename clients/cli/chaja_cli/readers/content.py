@@ -7,11 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from chaja_cli.readers.marker import is_marked
+
 # Colour codes, controls, and the invisible characters that pasted text carries.
 _INVISIBLE = re.compile(
-    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u2060\ufeff\ufffe]"
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad"
+    "\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffe]"
 )
-_ARTICLE_START = re.compile(r"제 ?\d+ ?조")
+ARTICLE_START = re.compile(r"제 ?\d+ ?조")
 _LAYOUT_CELL_CHARS = 200
 HEADING_CHARS = 80
 UNCLOSED_COMMENT = "a comment starts with <!-- and is never closed with -->"
@@ -26,6 +29,8 @@ class Line:
     size: float = 0
     # A table row or code, where nothing is a heading.
     literal: bool = False
+    # How many of HTML's sections and list items hold the heading.
+    nesting: int = 0
 
 
 @dataclass(slots=True)
@@ -59,6 +64,11 @@ def split_lines(text: str, *, level: int = 0, bold: bool = False, size: float = 
     return [Line(line, 0 if number else level, bold, size) for number, line in enumerate(texts)]
 
 
+def margin_marks(lines: Iterable[Line]) -> list[Line]:
+    """Page headers and titles are not indexed, but a mark in one speaks of the whole file."""
+    return [Line(line.text, literal=True) for line in lines if is_marked(line.text)]
+
+
 def table_lines(rows: Sequence[Sequence[list[Line]]]) -> list[Line]:
     """One line a row. A table that only lays out the page is read as ordinary text."""
     cells = [cell for row in rows for cell in row]
@@ -73,7 +83,7 @@ def _holds_sections(cell: list[Line]) -> bool:
     if len(cell) < 2:
         return False
     long = sum(len(line.text) for line in cell) > _LAYOUT_CELL_CHARS
-    return any(line.level or line.literal or (long and _ARTICLE_START.match(line.text)) for line in cell)
+    return any(line.level or line.literal or (long and ARTICLE_START.match(line.text)) for line in cell)
 
 
 def levels_from_sizes(lines: Iterable[Line]) -> list[Line]:
@@ -90,7 +100,7 @@ def levels_from_sizes(lines: Iterable[Line]) -> list[Line]:
     levels = {size: level for level, size in enumerate(sizes, 2)}
     return [
         replace(line, level=levels[line.size])
-        if line.size in levels and not line.level and _could_be_heading(line.text)
+        if line.size in levels and not line.level and could_be_heading(line.text)
         else line
         for line in lines
     ]
@@ -100,5 +110,5 @@ def is_sentence(text: str) -> bool:
     return text.endswith((".", ",", "니다", "한다", "된다", "있다", "없다", "세요", "어요", "해요"))
 
 
-def _could_be_heading(text: str) -> bool:
+def could_be_heading(text: str) -> bool:
     return len(text) <= HEADING_CHARS and not is_sentence(text) and any(map(str.isalpha, text))

@@ -11,7 +11,15 @@ from docx.oxml.ns import nsmap, qn
 from docx.oxml.parser import parse_xml
 
 from chaja_cli.readers.containers import open_archive
-from chaja_cli.readers.content import Content, Line, levels_from_sizes, split_lines, table_lines
+from chaja_cli.readers.content import (
+    Content,
+    Line,
+    levels_from_sizes,
+    margin_marks,
+    split_lines,
+    table_lines,
+    tidy,
+)
 from chaja_cli.readers.marker import MARKER
 
 Element = Any
@@ -44,16 +52,20 @@ def read(data: bytes) -> Content:
     def roots(*kinds: str) -> list[Element]:
         return [parse_xml(part.blob) for kind, part in parts if kind in kinds]
 
-    reader = _Reader(document.styles.element, roots("numbering"), roots("footnotes", "endnotes"))
-    # A mark in the page's header speaks of the whole file, so it must be noticed.
-    margins = [line.text for root in roots("header", "footer") for line in reader.blocks(root)]
-    marks = [Line(text, literal=True) for text in margins if MARKER.search(text)]
+    reader = _Reader(document.styles.element, roots("numbering"), roots("footnotes", "endnotes", "comments"))
+    marks = margin_marks(line for root in roots("header", "footer") for line in reader.blocks(root))
     return Content(marks + levels_from_sizes(reader.blocks(document.element.body)))
 
 
 def _value(element: Element, path: str) -> str | None:
     found = None if element is None else element.find(path, nsmap)
     return None if found is None else str(found.get(qn("w:val"), "1"))
+
+
+def _letters(run: Element) -> str:
+    return "".join(
+        (part.text or "") if part.tag == qn("w:t") else _CHARACTERS.get(part.tag, "") for part in run
+    )
 
 
 def _within(parent: Element, *names: str) -> Iterator[Element]:
@@ -119,23 +131,21 @@ class _Reader:
         if re.fullmatch(r"toc \d", style_name):
             return []
         text, bold, sizes, attached = "", True, [], []
-        for run in _within(paragraph, "w:r"):
+        runs = {run: _letters(run) for run in _within(paragraph, "w:r")}
+        # Hiding the mark must not publish the section. Marked text is never sent.
+        marked = MARKER.search(tidy("".join(runs.values())))
+        for run, letters in runs.items():
             layers = [run, *self._style_chain(_value(run, "w:rPr/w:rStyle")), *styles]
-            letters = "".join(
-                (part.text or "") if part.tag == qn("w:t") else _CHARACTERS.get(part.tag, "") for part in run
-            )
-            if _is_on(layers, "w:rPr/w:vanish") and not MARKER.fullmatch(letters.strip()):
+            if _is_on(layers, "w:rPr/w:vanish") and not marked:
                 continue
-            text += letters
+            text += letters + self._mark_in_comment(run)
             if letters.strip():
                 bold &= _is_on(layers, "w:rPr/w:b")
                 sizes.append(
                     float((_inherited(layers, "w:rPr/w:sz") or self._default_size).removesuffix("pt"))
                 )
             # Notes and text boxes stay with their paragraph, and so with its section.
-            notes = [
-                self._notes.pop((part.tag, part.get(qn("w:id"))), ()) for part in run if part.tag in _NOTES
-            ]
+            notes = [self._note(part) for part in run if part.tag in _NOTES]
             attached += [
                 line for inner in (*notes, *_within(run, "w:txbxContent")) for line in self.blocks(inner)
             ]
@@ -145,7 +155,16 @@ class _Reader:
         # Level 1 is the title's, so that Heading 1 nests under it.
         level = 1 if style_name == "title" else outline + 2 if outline < 9 else 0
         text = self._number([paragraph, *styles]) + text.lstrip()
-        return split_lines(text, level=level, bold=bold, size=min(sizes)) + attached
+        return split_lines(text, level=level, bold=bold, size=min(sizes, default=0)) + attached
+
+    def _note(self, reference: Element) -> Element:
+        return self._notes.pop((reference.tag, reference.get(qn("w:id"))), ())
+
+    def _mark_in_comment(self, run: Element) -> str:
+        lines = (
+            line for each in run.findall(qn("w:commentReference")) for line in self.blocks(self._note(each))
+        )
+        return "".join(f" {line.text}" for line in lines if MARKER.fullmatch(line.text))
 
     def _number(self, layers: list[Element]) -> str:
         """The automatic number, which is often all that says 제3조."""

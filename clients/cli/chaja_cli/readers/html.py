@@ -6,12 +6,13 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from chaja_cli.errors import FileError
-from chaja_cli.readers.content import UNCLOSED_COMMENT, Line, split_lines, table_lines, tidy
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.content import UNCLOSED_COMMENT, Line, margin_marks, split_lines, table_lines, tidy
+from chaja_cli.readers.marker import MARKER, is_marked
 
 _UNSEEN = {"head", "script", "style", "template", "noscript", "svg", "iframe", "select", "nav"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BOLD = {"b", "strong", "dt", "summary"}
+_CONTAINERS = {"section", "article", "aside", "details", "blockquote", "li"}
 _PREFORMATTED = {"pre", "textarea"}
 _BLOCKS = {*_HEADINGS, *_PREFORMATTED} | set(
     "address article aside blockquote button caption center dd details div dl dt fieldset figcaption figure "  # noqa: SIM905
@@ -32,10 +33,10 @@ def html_lines(html: str, *, markdown: bool = False) -> list[Line]:
 def page_notes(html: str) -> tuple[list[Line], list[str]]:
     """A mark in the page's title, which must be noticed, and a word on any text that is hidden."""
     page = LexborHTMLParser(html)
-    titles = [tidy(node.text()) for node in page.css("head > title")]
+    titles = [Line(tidy(node.text())) for node in page.css("head > title")]
     hidden = sum(_is_hidden(node) and bool(node.text().strip()) for node in page.css("[hidden], [style]"))
     notes = [f"left out: elements that the page hides ({hidden})"] if hidden else []
-    return [Line(title, literal=True) for title in titles if MARKER.search(title)], notes
+    return margin_marks(titles), notes
 
 
 def _lines(node: LexborNode, markdown: bool) -> list[Line]:
@@ -69,16 +70,31 @@ class _Page:
                 self._pieces.append(text if breaks or self._markdown else text.replace("\n", " "))
                 self._all_bold &= bold or not MARKER.sub("", text).strip()
             elif node.is_comment_node:
-                if MARKER.fullmatch(mark := tidy(node.comment_content or "").replace("&#91;", "[")):
-                    self._pieces.append(f" {mark} ")
-            elif node.tag == "li" and not _is_hidden(node):
+                self._mark(node.comment_content or "")
+            elif _is_hidden(node):
+                self._hidden(node)
+            elif node.tag == "li":
                 self.end_line()
                 self._bullet = f"{number}. " if parent.tag == "ol" else "- "
                 number += 1
                 self._element(node, bold, breaks)
                 self._bullet = ""
-            elif not _is_hidden(node):
+            else:
                 self._element(node, bold, breaks)
+
+    def _hidden(self, node: LexborNode) -> None:
+        """Hiding the mark must not publish the section."""
+        if not node.is_element_node:
+            return
+        marked = [heading for heading in node.css(", ".join(_HEADINGS)) if is_marked(heading.text())]
+        for heading in marked:
+            self._element(heading, bold=False, breaks=False)
+        if not marked:
+            self._mark(node.text())
+
+    def _mark(self, unseen: str) -> None:
+        if MARKER.fullmatch(mark := tidy(unseen).replace("&#91;", "[")):
+            self._pieces.append(f" {mark} ")
 
     def _element(self, node: LexborNode, bold: bool, breaks: bool) -> None:
         tag = node.tag or ""
@@ -86,8 +102,10 @@ class _Page:
             self.end_line()
         if tag in _HEADINGS:
             title = " ".join(line.text for line in _lines(node, self._markdown))
-            self.lines += split_lines(title, level=_HEADINGS[tag])
+            self.lines += [Line(title, _HEADINGS[tag], nesting=_nesting(node))] if title else []
             self._bullet = ""
+        elif tag == "img":
+            self._mark(node.attributes.get("alt") or "")
         elif tag == "table":
             self.lines += self._table(node)
         elif tag == "blockquote" and self._markdown:
@@ -122,17 +140,17 @@ class _Page:
 
 
 def _code(node: LexborNode) -> str:
-    return node.text().replace("&#91;", "[")
+    return node.text().replace("&#91;", "[").replace("&#35;", "#")
 
 
 def _is_hidden(node: LexborNode) -> bool:
     if node.tag in _UNSEEN or not node.is_element_node:
         return True
-    if "hidden" not in node.attributes and not _HIDDEN_STYLE.search(node.attributes.get("style") or ""):
-        return False
-    # Hiding the mark must not publish the section.
-    text = tidy(node.text())
-    return not (MARKER.search(text) if node.tag in _HEADINGS else MARKER.fullmatch(text))
+    return "hidden" in node.attributes or bool(_HIDDEN_STYLE.search(node.attributes.get("style") or ""))
+
+
+def _nesting(node: LexborNode) -> int:
+    return (node.tag in _CONTAINERS) + (_nesting(node.parent) if node.parent else 0)
 
 
 def _integer(node: LexborNode, attribute: str) -> int:

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, fromstring
 
 from chaja_cli.errors import FileError
 from chaja_cli.readers.containers import open_archive
-from chaja_cli.readers.content import Content, Line, levels_from_sizes, split_lines
-from chaja_cli.readers.hangul import Cell, Type, grid_lines, margin_marks
+from chaja_cli.readers.content import Content, Line, margin_marks
+from chaja_cli.readers.hangul import Cell, Type, grid_lines, paragraph_lines, with_levels
 
 # A memo's text sits in the field that anchors it. `default` repeats a `case` for older programs.
 _SKIPPED = {"fieldBegin", "memogroup", "hiddenComment", "default"}
@@ -23,7 +23,7 @@ def read(data: bytes) -> Content:
     reader = _Reader(fromstring(archive.read("Contents/header.xml")))
     count = sum(bool(re.fullmatch(r"Contents/section\d+\.xml", name)) for name in names)
     sections = [fromstring(archive.read(f"Contents/section{number}.xml")) for number in range(count)]
-    return Content(levels_from_sizes(reader.lines(sections)))
+    return Content(with_levels(list(reader.lines(sections))))
 
 
 def _name(element: Element) -> str:
@@ -40,6 +40,11 @@ class _Reader:
         self._types = {
             each.get("id"): Type(int(each.get("height", 0)), each.find("{*}bold") is not None)
             for each in header.iterfind(".//{*}charPr")
+        }
+        self._levels = {
+            each.get("id"): int(outline.get("level", 0)) + 1
+            for each in header.iterfind(".//{*}paraPr")
+            for outline in each.iterfind(".//{*}heading[@type='OUTLINE']")
         }
         self._deleting = False
 
@@ -60,9 +65,9 @@ class _Reader:
             ("".join(chain.from_iterable(map(self._letters, run.iterfind("{*}t")))), run.get("charPrIDRef"))
             for run in paragraph.iterfind("{*}run")
         ]
-        used = [self._types.get(shape, Type()) for text, shape in runs if text.strip()] or [Type()]
-        text = "".join(text for text, _ in runs)
-        return split_lines(text, bold=all(each.bold for each in used), size=min(each.size for each in used))
+        used = [self._types.get(shape, Type()) for text, shape in runs if text.strip()]
+        level = self._levels.get(paragraph.get("paraPrIDRef"), 0)
+        return paragraph_lines("".join(text for text, _ in runs), used, level)
 
     def _letters(self, text: Element) -> Iterator[str]:
         yield "" if self._deleting else text.text or ""

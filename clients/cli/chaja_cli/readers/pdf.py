@@ -2,31 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from chaja_cli.errors import FileError
-from chaja_cli.readers.containers import from_units
 from chaja_cli.readers.content import Content, Line, levels_from_sizes, tidy
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.marker import is_marked
+from chaja_cli.readers.pdf_page import ARTICLE, Row, page_rows
 
-_WORD = re.compile(r"\S+")
 _PAGE_NUMBER = re.compile(
     r"[-–(\[ ]*(?:page )?\d{1,3}(?: ?(?:/|of) ?\d+)?[-–)\] ]*(?:쪽|페이지)?", re.IGNORECASE
 )
-_ARTICLE = re.compile(r"제 ?\d+ ?[조장]|(?i:article) \d")
+_LONG_ROW = 25
+_WRAP = re.compile(r"(?<!\S)(\S+)\n(?=(\S+))")
 _NEW_ITEM = re.compile(r"[①-⑳❶-❿■□▣◆◇●○▶※•∙·*【\[-]|\(?(?:\d{1,2}|[가나라마바사])[.)] |Q\d*[.:]")
-
-
-@dataclass(slots=True)
-class _Row:
-    text: str
-    size: float
-    right: float
-    middle: float
 
 
 def read(data: bytes) -> Content:
@@ -39,7 +30,7 @@ def read(data: bytes) -> Content:
     pages, widths, scanned = [], [], []
     with document:
         for number, page in enumerate(document, 1):
-            pages.append(_rows(page))
+            pages.append(page_rows(page))
             widths.append(page.get_width())
             if len(pages[-1]) <= 1 and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
                 scanned.append(number)
@@ -51,70 +42,76 @@ def read(data: bytes) -> Content:
     return Content(lines, notes=notes)
 
 
-def _rows(page: pdfium.PdfPage) -> list[_Row]:
-    """PDFium's own line breaks go missing after a full stop, so words are placed by their boxes."""
-    layer = page.get_textpage()
-    text = "".join(chr(raw.FPDFText_GetUnicode(layer.raw, index)) for index in range(layer.count_chars()))
-    rows: list[_Row] = []
-    for word in _WORD.finditer(text):
-        left, bottom, _, top = layer.get_charbox(word.start(), loose=True)
-        _, last_bottom, right, last_top = layer.get_charbox(word.end() - 1, loose=True)
-        # PDFium writes a line's last hyphen as U+0002.
-        letters = from_units(word[0]).replace("\x02", "-") + " " * text.startswith(" ", word.end())
-        size = round(top - bottom) if word[0][0].isalnum() else 0
-        if rows and abs(rows[-1].middle - (top + bottom) / 2) < (top - bottom) * 0.6 + 1:
-            row = rows[-1]
-            next_cell = left - row.right > 2 * (top - bottom) and not _ARTICLE.match(row.text)
-            row.text += f" | {letters}" if next_cell else f" {letters}"
-            row.size = min(row.size or size, size or row.size)
-            row.right, row.middle = right, (last_top + last_bottom) / 2
-        else:
-            rows.append(_Row(letters, size, right, (last_top + last_bottom) / 2))
-    return rows
-
-
-def _without_running_heads(pages: list[list[_Row]]) -> list[list[_Row]]:
-    def edges(rows: list[_Row]) -> list[_Row]:
+def _without_running_heads(pages: list[list[Row]]) -> list[list[Row]]:
+    def edges(rows: list[Row]) -> list[Row]:
         by_height = sorted(rows, key=lambda row: row.middle)
         return by_height[:2] + by_height[-2:]
 
-    def shape(row: _Row) -> tuple[str, int]:
+    def shape(row: Row) -> tuple[str, int]:
         return re.sub(r"\d+", "0", tidy(row.text)), round(row.middle / 4)
 
-    def is_running(row: _Row, lowest: _Row) -> bool:
+    def is_running(row: Row, lowest: Row) -> bool:
         text = tidy(row.text)
-        if MARKER.search(text) or _ARTICLE.match(text):
+        if is_marked(text) or ARTICLE.match(text):
             return False
         is_page_number = row is lowest and bool(_PAGE_NUMBER.fullmatch(text))
-        return is_page_number or repeats[shape(row)] >= max(3, len(pages) / 3)
+        return is_page_number or repeats[shape(row)] >= enough
 
+    enough = 2 if len(pages) == 2 else max(3, len(pages) / 3)
     candidates = list(map(edges, pages))
     repeats = Counter(each for rows in candidates for each in set(map(shape, rows)))
     running = {id(row) for rows in candidates for row in rows if is_running(row, rows[0])}
     return [[row for row in rows if id(row) not in running] for rows in pages]
 
 
-def _paragraphs(pages: list[list[_Row]], widths: list[float]) -> Iterator[Line]:
-    """Joins a row that fills the page's width to the next. Korean wraps inside words, with no space."""
-    pieces: list[str] = []
-    size, wraps = 0.0, False
+def _paragraphs(pages: list[list[Row]], widths: list[float]) -> Iterator[Line]:
+    """Joins a row that fills its column to the next."""
+    paragraph: list[Row] = []
+    wraps, rejoin = False, _rejoiner([row for rows in pages for row in rows])
     for rows, width in zip(pages, widths, strict=True):
-        margin = max([0.75 * width, *(row.right for row in rows)])
+        long = [row for row in rows if len(row.text) > _LONG_ROW and not row.cells]
         for row in rows:
-            if pieces and not (wraps and abs(row.size - size) <= 1 and not _starts_anew(row.text)):
-                yield Line(tidy("".join(pieces)), size=size)
-                pieces = []
-            size = size if pieces else row.size
-            # Not every program writes the space at a row's end.
-            pieces.append(row.text if "가" <= row.text[-1] <= "힣" else row.text + " ")
-            ending = row.text.rstrip()
-            wraps = row.right > margin - 2.5 * row.size and len(ending) > 25 and not _may_end(ending)
-    if pieces:
-        yield Line(tidy("".join(pieces)), size=size)
+            goes_on = wraps and not row.cells and abs(row.size - paragraph[0].size) <= 1
+            if paragraph and (not goes_on or _starts_anew(row.text)):
+                yield _line(paragraph, rejoin)
+                paragraph = []
+            paragraph.append(row)
+            wraps = not row.cells and not _may_end(row.text.rstrip()) and _fills_column(row, long, width)
+    if paragraph:
+        yield _line(paragraph, rejoin)
+
+
+def _fills_column(row: Row, long: list[Row], width: float) -> bool:
+    margin = max((each.right for each in long if each.left < row.right), default=width)
+    beside_a_column = margin > 0.4 * width and any(each.left > margin for each in long)
+    least = 0 if beside_a_column else 0.75 * width
+    return len(row.text) > _LONG_ROW and row.right > max(margin, least) - 2.5 * row.size
+
+
+def _rejoiner(rows: list[Row]) -> Callable[[str], str]:
+    """Korean also wraps inside words. Where rows keep no last space, the file's other words tell which."""
+    keeps_spaces = sum(row.text.endswith(" ") for row in rows) * 10 > len(rows)
+    known = {word for row in rows for part in row.text.split("\n") for word in part.split()[1:-1]}
+
+    def gap(wrap: re.Match[str]) -> str:
+        end, start = wrap[1], wrap[2]
+        is_fragment = any(len(part) == 1 and part not in known for part in (end, start))
+        hangul = all("가" <= letter <= "힣" for letter in (end[-1], start[0]))
+        inside_word = hangul and (keeps_spaces or is_fragment or end + start in known)
+        return end if inside_word else f"{end} "
+
+    return lambda text: _WRAP.sub(gap, text)
+
+
+def _line(rows: list[Row], rejoin: Callable[[str], str]) -> Line:
+    text = tidy(rejoin("\n".join(row.text for row in rows)))
+    if rows[0].cells:
+        return Line(text, literal=not rows[0].size)
+    return Line(text, size=rows[0].size, bold=all(row.bold for row in rows))
 
 
 def _starts_anew(text: str) -> bool:
-    is_heading = _ARTICLE.match(text) and len(text) < 40 and text.rstrip().endswith((")", "]", "】"))
+    is_heading = ARTICLE.match(text) and len(text) < 40 and text.rstrip().endswith((")", "]", "】"))
     return bool(is_heading or _NEW_ITEM.match(text))
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from chaja_cli.errors import FileError
 from chaja_cli.readers.containers import decode
-from chaja_cli.readers.content import Content, Sheet
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.content import Content, Sheet, tidy
+from chaja_cli.readers.marker import MARKER, is_marked
 
 _QUESTION_KEYS = frozenset({"question", "q", "Q", "질문"})
 _SPACE = re.compile(r"\s*")
@@ -49,6 +49,10 @@ def _record_lists(value: Any, name: str) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {}
     for key, inner in value.items() if isinstance(value, dict) else ():
         found |= _record_lists(inner, f"{name}.{key}" if name else key)
+    # A wrapper's own fields are not indexed, but a mark in one speaks of its records.
+    for key, inner in value.items() if found else ():
+        if isinstance(inner, str) and MARKER.search(tidy(inner)):
+            raise FileError(f"“{key}”, outside the records, is marked internal; mark their titles instead")
     return found
 
 
@@ -58,7 +62,7 @@ def _ungrouped(record: Any) -> list[Any]:
         return [record]
     for key, inner in record.items():
         questions = isinstance(inner, list) and inner and all(map(_is_question, inner))
-        if questions and not MARKER.search(key):
+        if questions and not is_marked(key):
             shared = {name: value for name, value in record.items() if name not in (key, "id")}
             return [shared | each for each in inner]
     return [record]

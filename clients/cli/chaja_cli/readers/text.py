@@ -6,21 +6,37 @@ from markdown_it import MarkdownIt
 
 from chaja_cli.errors import FileError
 from chaja_cli.readers.containers import decode
-from chaja_cli.readers.content import Content, split_lines, tidy
+from chaja_cli.readers.content import Content, Line, could_be_heading, tidy
 from chaja_cli.readers.html import html_lines, page_notes
-from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.marker import MARKER, is_marked
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n[\w-]+:.*?\n---[ \t]*\n", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n[\w-]+ ?[:=].*?\n\1[ \t]*\n", re.DOTALL)
 _HEADING = re.compile(r"^(#{2,6}(?!#)|#(?=\s))[^\S\n]*", re.MULTILINE)
 _HEADING_ANCHOR = re.compile(r"\{:? ?#[\w-]+ ?\}[ \t]*$", re.MULTILINE)
 # Browsers swallow <환불 안내> and <이름>, which Korean writers use as brackets.
-_TAG = re.compile(r"<(?=[a-zA-Z][^<>=\n]{0,80}[가-힣])(?![^<>\n]{0,80}=)")
+_TAG = re.compile(r"<(?=[a-zA-Z][^<>=\n]{0,80}[가-힣]|(?i:internal)\b)(?![^<>\n]{0,80}=)")
+_LINK_COMMENT = re.compile(r"^\[[^\]\n]{1,20}\]: (?:#|<>) .*", re.MULTILINE)
+_FOOTNOTE = re.compile(r"^\[\^([^\]\s]+)\]:(.*(?:\n+(?:  |\t).*)*)", re.MULTILINE)
+_INDENTED_HASH = re.compile(r"^((?: {4}|\t)[ \t]*)#", re.MULTILINE)
+_DASHES = re.compile(r"^(?= {0,3}-+[ \t]*$)", re.MULTILINE)
+_RULE = re.compile(r"([-=─━═])\1{2,}")
 
 
 def read_text(data: bytes) -> Content:
     text = decode(data)
     # People write Markdown headings in .txt files too.
-    return _markdown(text) if re.search(r"^#{2,6} \S", text, re.MULTILINE) else Content(split_lines(text))
+    return _markdown(text) if re.search(r"^#{2,6} \S", text, re.MULTILINE) else Content(_plain(text))
+
+
+def _plain(text: str) -> list[Line]:
+    """A short line that stands alone above a rule is a heading."""
+    rows = ["", *map(tidy, text.splitlines()), ""]
+    lines = []
+    for above, row, below in zip(rows, rows[1:], rows[2:], strict=False):
+        if row and not _RULE.fullmatch(row):
+            underlined = _RULE.fullmatch(below) and not above and could_be_heading(row)
+            lines.append(Line(row, level=(1 if below[0] in "=═" else 2) if underlined else 0))
+    return lines
 
 
 def read_html(data: bytes) -> Content:
@@ -36,14 +52,18 @@ def read_markdown(data: bytes) -> Content:
 def _markdown(text: str) -> Content:
     text = "\n".join(text.splitlines()) + "\n"
     if front := _FRONT_MATTER.match(text):
-        if MARKER.search(tidy(front[0])):
+        if is_marked(front[0]):
             raise FileError("its front matter is marked internal; put the mark in a heading")
         text = text[front.end() :]
-    text = _HEADING.sub(r"\1 ", _HEADING_ANCHOR.sub("", text))
+    text = _HEADING.sub(r"\1 ", _HEADING_ANCHOR.sub("", _LINK_COMMENT.sub("", text)))
+    # On one line, a footnote can follow an internal section that cites it.
+    text = _FOOTNOTE.sub(lambda note: f"\n\\[^{note[1]}\\]: {tidy(note[2])}\n", text)
+    # As headings, a rule under a line or a comment in indented code would end an internal section early.
+    if re.search(r"^## ", text, re.MULTILINE):
+        text = _DASHES.sub("\n", text)
+    if _HEADING.search(text):
+        text = _INDENTED_HASH.sub(r"\1&#35;", text)
     # As a link's text or label, the mark would lose its brackets.
     text = MARKER.sub(lambda mark: mark[0].replace("\\", "").replace("[", "&#91;"), text)
     parser = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).disable("code")
-    if re.search(r"^##", text, re.MULTILINE):
-        # Here `---` under a line is a rule. As a heading it would end an internal section early.
-        parser.disable("lheading")
     return Content(html_lines(parser.render(_TAG.sub("&lt;", text)), markdown=True))
