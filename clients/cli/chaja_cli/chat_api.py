@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from chaja_cli.errors import CommandError
 
 # Longer than a turn's deadline, which the orchestrator enforces.
-_TIMEOUT = httpx.Timeout(300, connect=5)
+_TIMEOUT = httpx2.Timeout(300, connect=5)
 
 
 class ChatApi:
-    def __init__(self, http: httpx.Client) -> None:
+    def __init__(self, http: httpx2.Client) -> None:
         self._http = http
 
     def get(self, path: str, **query: Any) -> Any:
@@ -28,20 +28,15 @@ class ChatApi:
 
     def stream(self, path: str, body: dict[str, Any], show: Callable[[str], None]) -> Any:
         """Passes on the answer's text as it comes, and returns the whole reply."""
-        with self._http.stream("POST", path, json=body | {"stream": True}) as response:
-            event, pending = b"", b""
-            # iter_lines would also break at U+2028 inside the JSON.
-            for chunk in _checked(response).iter_bytes():
-                *lines, pending = (pending + chunk).split(b"\n")
-                for field, _, value in (line.partition(b":") for line in lines):
-                    if field == b"event":
-                        event = value.strip()
-                    elif field == b"data" and event == b"delta":
-                        show(json.loads(value)["text"])
-                    elif field == b"data" and event == b"done":
-                        return json.loads(value)
-                    elif field == b"data" and event == b"error":
-                        raise CommandError(json.loads(value)["error"]["message"])
+        with self._http.sse(path, method="POST", json=body | {"stream": True}) as events:
+            _checked(events.response)
+            for event in events:
+                if event.event == "delta":
+                    show(json.loads(event.data)["text"])
+                elif event.event == "done":
+                    return event.json()
+                elif event.event == "error":
+                    raise CommandError(json.loads(event.data)["error"]["message"])
         raise CommandError("the reply was cut off before its end")
 
     def choose_assistant(self, name: str | None) -> str:
@@ -61,7 +56,7 @@ def assistant_path(*segments: str) -> str:
     return "/v1/assistants/" + "/".join(quote(segment, safe="") for segment in segments)
 
 
-def _checked(response: httpx.Response) -> httpx.Response:
+def _checked(response: httpx2.Response) -> httpx2.Response:
     if response.is_success:
         return response
     try:
@@ -80,11 +75,11 @@ def chat_api(url: str, api_key: str | None, ca: Path | None = None) -> Iterator[
     verify = ssl.create_default_context(cafile=ca)
     try:
         # A proxy variable meant for the web must not receive questions and keys.
-        with httpx.Client(
+        with httpx2.Client(
             base_url=url, headers=headers, verify=verify, timeout=_TIMEOUT, trust_env=False
         ) as http:
             yield ChatApi(http)
-    except (httpx.TransportError, httpx.InvalidURL, json.JSONDecodeError) as error:
+    except (httpx2.TransportError, httpx2.InvalidURL, json.JSONDecodeError) as error:
         raise CommandError(
             f"the orchestrator at {url} is not available; start it with `chaja serve`, "
             f"or check --url ({error})"
