@@ -1,5 +1,6 @@
 """Installs, starts and calls Chaja and its three peers."""
 
+import asyncio
 import json
 import socket
 import subprocess
@@ -47,7 +48,7 @@ class Server:
                     self.connect()
                     await self.embed(["ready"], pb.TEXT_ROLE_QUERY)
                     return time.perf_counter() - started
-                time.sleep(0.01)
+                await asyncio.sleep(0.01)
             log.seek(0)
             raise SystemExit(f"{self.name} did not start:\n{log.read()}")
 

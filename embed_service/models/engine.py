@@ -30,6 +30,14 @@ class Tokens:
 Row = Sequence[Tokens]
 # Short texts share rows of this length. Attention's cost grows with a row's length, used or not.
 SHARED_ROW = 64
+# A batch of this many tokens hides the cost of reading the weights, and soon frees its core again.
+BATCH_TOKENS = 7 * SHARED_ROW
+
+
+def padded(length: int) -> int:
+    """The row length for a longer text. Rounding up keeps shapes, and the kernels made for them, few."""
+    step = 1 << max(0, length.bit_length() - 4)
+    return -(-length // step) * step
 
 
 class Engine(Protocol):

@@ -1,13 +1,12 @@
 """Waiting work, and cutting it into batches."""
 
 import asyncio
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 
-from embed_service.models.engine import SHARED_ROW, Engine, Floats, Tokens
+from embed_service.models.engine import SHARED_ROW, Engine, Floats, Tokens, padded
 
 # How many callers are searched for a text that fills the rest of a row.
 _LOOK_AHEAD = 16
@@ -25,20 +24,16 @@ class Job:
         self.waiting = sorted((len(text), index) for index, text in enumerate(texts))
 
 
-@dataclass
+# A text's job and its index there.
+Owner = tuple[Job, int]
+
+
 class Batch:
-    engine: Engine
-    # Each text's job and its index there.
-    owners: list[tuple[Job, int]] = field(default_factory=list)
-
-    @property
-    def tokens(self) -> int:
-        return sum(len(job.texts[index]) for job, index in self.owners)
-
-    @property
-    def rows(self) -> list[list[Tokens]]:
-        texts = [job.texts[index] for job, index in self.owners]
-        return [texts] if self.tokens <= SHARED_ROW else [[text] for text in texts]
+    def __init__(self, engine: Engine, rows: list[list[Owner]]) -> None:
+        self.engine = engine
+        self.owners = [owner for row in rows for owner in row]
+        self.rows = [[job.texts[index] for job, index in row] for row in rows]
+        self.tokens = sum(len(text) for row in self.rows for text in row)
 
 
 class Lane:
@@ -64,22 +59,25 @@ class Lane:
         return len(self._jobs) == 1 and len(self._jobs[0].waiting) == 1
 
     def take(self, budget: int) -> Batch:
-        """One shared row of short texts, or long texts of like length, a row each, while they fit the budget."""
+        """At least one row, and more while they fit: shared rows, or long texts of one padded length."""
         first = self._jobs[0]
-        batch, longest = Batch(first.engine), first.waiting[-1][0]
-        if longest <= SHARED_ROW:
-            while owner := self._take_longest(batch.engine, 1, SHARED_ROW - batch.tokens):
-                batch.owners.append(owner)
-        else:
-            shortest = max(longest * 7 // 8, SHARED_ROW + 1)
-            for _ in range(max(1, budget // longest)):
-                if owner := self._take_longest(batch.engine, shortest, longest):
-                    batch.owners.append(owner)
+        length = max(SHARED_ROW, padded(first.waiting[-1][0]))
+        # With more padding than it has alone, a text would be rounded differently.
+        shortest = 1 if length == SHARED_ROW else bisect_left(range(length), length, key=padded)
+        rows = (self._take_row(first.engine, shortest, length) for _ in range(max(1, budget // length)))
+        batch = Batch(first.engine, list(takewhile(bool, rows)))
         if first.waiting:
             self._jobs.rotate(-1)
         return batch
 
-    def _take_longest(self, engine: Engine, shortest: int, longest: int) -> tuple[Job, int] | None:
+    def _take_row(self, engine: Engine, shortest: int, room: int) -> list[Owner]:
+        row = []
+        while room >= shortest and (owner := self._take_longest(engine, shortest, room)):
+            row.append(owner)
+            room -= len(owner[0].texts[owner[1]])
+        return row
+
+    def _take_longest(self, engine: Engine, shortest: int, longest: int) -> Owner | None:
         for job in islice(self._jobs, _LOOK_AHEAD):
             place = bisect_right(job.waiting, (longest + 1, -1)) - 1
             if job.engine is engine and place >= 0 and job.waiting[place][0] >= shortest:

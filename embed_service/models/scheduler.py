@@ -13,12 +13,10 @@ import numpy as np
 
 from chaja import ResourceExhausted
 from embed_service import metrics
-from embed_service.models.engine import SHARED_ROW, Engine, Floats, Tokens
+from embed_service.models.engine import BATCH_TOKENS, SHARED_ROW, Engine, Floats, Tokens
 from embed_service.models.lanes import Batch, Job, Lane
 from embed_service.settings import Settings
 
-# Large enough to hide a run's fixed cost; small enough that a core is soon free again.
-_BULK_BATCH_TOKENS = 320
 # However many queries wait, bulk work gets one token for every four of theirs.
 _BULK_SHARE = 1 / 4
 
@@ -106,8 +104,8 @@ class Scheduler:
         if bulk.tokens and has_free_core and (not queries.tokens or self._owed_to_bulk > 0):
             is_alone = not self._running and (bulk.tokens <= SHARED_ROW or bulk.is_one_text())
             # Batches shrink as the work runs out, so that the cores finish together.
-            batch = bulk.take(min(_BULK_BATCH_TOKENS, bulk.tokens // self.threads))
-            self._owed_to_bulk = max(self._owed_to_bulk - batch.tokens, -_BULK_BATCH_TOKENS)
+            batch = bulk.take(min(BATCH_TOKENS, bulk.tokens // self.threads))
+            self._owed_to_bulk = max(self._owed_to_bulk - batch.tokens, -BATCH_TOKENS)
             return _Run(bulk, batch, is_alone)
         if not queries.tokens:
             return None

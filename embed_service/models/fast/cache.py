@@ -13,7 +13,7 @@ import openvino as ov
 from filelock import FileLock
 
 from embed_service.models import samples
-from embed_service.models.fast.runtime import core
+from embed_service.models.fast.runtime import Shape, core
 from embed_service.models.files import digest
 from embed_service.models.spec import ModelSpec
 from embed_service.settings import Settings
@@ -23,17 +23,20 @@ log = logging.getLogger(__name__)
 
 # A change to any of these compiles again.
 _RECIPE = [
-    *(Path(__file__).with_name(f"{name}.py") for name in ("compile", "graph", "quantize", "weights")),
+    *(
+        Path(__file__).with_name(f"{name}.py")
+        for name in ("compile", "graph", "layouts", "quantize", "weights")
+    ),
     samples.FILE,
 ]
 
 
-def compiled_folder(spec: ModelSpec, lengths: Sequence[int], settings: Settings) -> Path:
+def compiled_folder(spec: ModelSpec, shapes: Sequence[Shape], settings: Settings) -> Path:
     """Compiles the model if this CPU and this OpenVINO have not done so before."""
     key = digest(
         spec.fingerprint,
         settings.precision,
-        lengths,
+        shapes,
         ov.get_version(),
         core().get_property("CPU", "FULL_DEVICE_NAME"),
         np.show_config(mode="dicts")["SIMD Extensions"],
@@ -44,11 +47,11 @@ def compiled_folder(spec: ModelSpec, lengths: Sequence[int], settings: Settings)
         # Replicas that start together share one compilation.
         with FileLock(folder.with_suffix(".lock")):
             if not folder.exists():
-                _compile(spec, lengths, settings, folder)
+                _compile(spec, shapes, settings, folder)
     return folder
 
 
-def _compile(spec: ModelSpec, lengths: Sequence[int], settings: Settings, folder: Path) -> None:
+def _compile(spec: ModelSpec, shapes: Sequence[Shape], settings: Settings, folder: Path) -> None:
     log.info("compiling %s for this CPU; this happens once and takes under a minute", spec.name)
     draft = folder.with_suffix(".draft")
     shutil.rmtree(draft, ignore_errors=True)
@@ -58,7 +61,7 @@ def _compile(spec: ModelSpec, lengths: Sequence[int], settings: Settings, folder
         assert child.stdin
         assert child.stdout
         with child.stdin:
-            pickle.dump((spec, settings.precision, lengths, settings.threads, draft), child.stdin)
+            pickle.dump((spec, settings.precision, shapes, settings.threads, draft), child.stdin)
         for line in child.stdout:
             log.info("compiling: %s", line.decode().strip())
     if child.returncode:

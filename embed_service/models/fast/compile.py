@@ -16,9 +16,9 @@ import openvino as ov
 from embed_service.models import samples
 from embed_service.models.engine import Floats, Tokens
 from embed_service.models.fast import graph, quantize
-from embed_service.models.fast.graph import Linear
+from embed_service.models.fast.layouts import ImageLayout, Layout, Linear, MatrixLayout
 from embed_service.models.fast.rows import lay_out
-from embed_service.models.fast.runtime import Ends, Runner, core, options
+from embed_service.models.fast.runtime import Ends, Runner, Shape, blob_name, core, options
 from embed_service.models.fast.weights import Weights, load_weights
 from embed_service.models.spec import ModelSpec
 from embed_service.models.tokenizer import Tokenizer
@@ -30,7 +30,7 @@ _MAX_LOGIT_ERROR = 1.0
 
 
 def compile_model(
-    spec: ModelSpec, start: Precision, lengths: Sequence[int], threads: int, folder: Path
+    spec: ModelSpec, start: Precision, shapes: Sequence[Shape], threads: int, folder: Path
 ) -> Iterator[str]:
     """Fills the folder, and yields a line of progress before each step."""
     yield "reading the weights"
@@ -39,8 +39,12 @@ def compile_model(
     tables = weights.tables | {"words": weights.tables["words"].astype(np.float16)}
     checks = samples.check_tokens(spec, tokenizer)
 
-    def compiled(linears: Sequence[Linear], length: int | None = None) -> ov.CompiledModel:
-        return core().compile_model(graph.build(weights, linears, length), "CPU", options(threads))
+    def compiled(
+        linears: Sequence[Linear], layout: type[Layout] = MatrixLayout, shape: Shape | None = None
+    ) -> ov.CompiledModel:
+        fusing = {"SNIPPETS_MODE": "ENABLE" if layout.fuses else "DISABLE"}
+        model = graph.build(weights, linears, layout, shape)
+        return core().compile_model(model, "CPU", options(threads) | fusing)
 
     def results(model: ov.CompiledModel, ends: Ends, rows: Sequence[Sequence[Tokens]]) -> Floats:
         runner = Runner(model, ends)
@@ -51,12 +55,15 @@ def compile_model(
     precisions = get_args(Precision)
     for precision in precisions[precisions.index(start) :]:
         yield f"building {precision}"
+        layout: type[Layout] = MatrixLayout
         if precision == "int8":
             seen = _calibrate(weights, samples.calibration_tokens(spec, tokenizer), threads)
             linears = [quantize.int8(layer, seen[i], i % 4 == 3) for i, layer in enumerate(weights.linears)]
+            if not _has_fast_products(compiled(linears, layout, (1, 1))):
+                layout = ImageLayout
         else:
             linears = exact if precision == "fp32" else list(map(quantize.int8_weights, weights.linears))
-        model, ends = compiled(linears), Ends(tables, spec.pooling, weights.head)
+        model, ends = compiled(linears, layout), Ends(tables, spec.pooling, weights.head)
         passes, figures = _judge(spec, results(model, ends, [[each] for each in checks]), reference)
         yield f"{precision} against fp32: {figures}: {'good' if passes else 'not close enough'}"
         if passes:
@@ -65,26 +72,34 @@ def compile_model(
         raise ValueError("no precision gives usable vectors")
 
     yield "saving"
-    (folder / "any.blob").write_bytes(model.export_model().getvalue())
-    # Each fixed length holds its own copy of the weights, which is small enough only in int8.
-    lengths = lengths if precision == "int8" else []
-    for length in lengths:
-        (folder / f"{length}.blob").write_bytes(compiled(linears, length).export_model().getvalue())
+    (folder / blob_name(None)).write_bytes(model.export_model().getvalue())
+    # Each fixed shape holds its own copy of the weights, which is small enough only in int8.
+    shapes = shapes if precision == "int8" else []
+    for shape in shapes:
+        (folder / blob_name(shape)).write_bytes(compiled(linears, layout, shape).export_model().getvalue())
     for name, table in tables.items():
         np.save(folder / f"{name}.npy", table)
     np.savez(folder / "head.npz", *(values for step in weights.head for values in step))
-    (folder / "manifest.json").write_text(json.dumps({"precision": precision, "lengths": lengths}))
+    (folder / "manifest.json").write_text(json.dumps({"precision": precision, "shapes": shapes}))
+
+
+def _has_fast_products(model: ov.CompiledModel) -> bool:
+    """OpenVINO has a tuned kernel for int8 matrix products only on CPUs with VNNI."""
+    kernels = (
+        node.get_rt_info()["primitiveType"].astype(str) for node in model.get_runtime_model().get_ops()
+    )
+    return any(kernel.startswith("brgemm") and kernel.lower().endswith("i8") for kernel in kernels)
 
 
 def _calibrate(weights: Weights, texts: Sequence[Tokens], threads: int) -> list[quantize.ChannelStatistics]:
     probe = core().compile_model(graph.build_probe(weights), "CPU", options(threads))
     lows, highs, sums = [], [], []
     for row in _rows(texts):
-        outputs = probe(lay_out([row], sum(map(len, row)), weights.tables).inputs, share_outputs=True)
-        layers = [outputs[index][0, :, 0, :] for index in range(len(weights.linears))]
-        lows.append([layer.min(axis=1) for layer in layers])
-        highs.append([layer.max(axis=1) for layer in layers])
-        sums.append([layer.sum(axis=1) for layer in layers])
+        outputs = probe(lay_out([row], sum(map(len, row)), weights.tables).tensors, share_outputs=True)
+        layers = [outputs[index] for index in range(len(weights.linears))]
+        lows.append([layer.min(axis=0) for layer in layers])
+        highs.append([layer.max(axis=0) for layer in layers])
+        sums.append([layer.sum(axis=0) for layer in layers])
     tokens = sum(map(len, texts))
     return [
         quantize.ChannelStatistics(np.min(low, axis=0), np.max(high, axis=0), np.sum(total, axis=0) / tokens)

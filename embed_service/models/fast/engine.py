@@ -10,9 +10,10 @@ from zipfile import BadZipFile
 import numpy as np
 import openvino as ov
 
-from embed_service.models.engine import SHARED_ROW, Floats, Row, Tokens
+from embed_service.models.engine import BATCH_TOKENS, SHARED_ROW, Floats, Row, Tokens
 from embed_service.models.fast.cache import compiled_folder
-from embed_service.models.fast.runtime import Ends, Runner, core, options
+from embed_service.models.fast.rows import longest
+from embed_service.models.fast.runtime import Ends, Runner, Shape, blob_name, core, options
 from embed_service.models.fast.weights import Affine
 from embed_service.models.files import read_json
 from embed_service.models.spec import ModelSpec
@@ -21,8 +22,9 @@ from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
-# A graph of fixed length saves about 3 ms a run and costs about 35 MB.
-_LENGTHS = (16, 24, 32, SHARED_ROW)
+# Graphs of fixed shape, for wide runs and for narrow ones. Each costs about 35 MB.
+_WIDE = [(1, 16), (1, 32), (1, SHARED_ROW)]
+_NARROW = [(BATCH_TOKENS // SHARED_ROW, SHARED_ROW), (1, SHARED_ROW)]
 
 
 class FastEngine:
@@ -37,40 +39,43 @@ class FastEngine:
             arrays = list(saved.values())
         ends = Ends(tables, spec.pooling, list(map(Affine, arrays[::2], arrays[1::2])))
         self.dimensions: int = tables["words"].shape[1]
-        lengths = manifest["lengths"]
-        self._wide = {length: _load(folder, ends, length, threads, 1) for length in [*lengths, None]}
-        self._narrow = {
-            length: _load(folder, ends, length, threads, threads) for length in [*lengths[-1:], None]
-        }
+
+        def runners(shapes: list[Shape], streams: int) -> dict[Shape | None, Runner]:
+            fixed = [shape for shape in shapes if list(shape) in manifest["shapes"]]
+            return {shape: _load(folder, ends, shape, threads, streams) for shape in [*fixed, None]}
+
+        self._wide, self._narrow = runners(_WIDE, 1), runners(_NARROW, threads)
 
     @classmethod
     def load(cls, spec: ModelSpec, settings: Settings) -> "FastEngine":
-        lengths = () if spec.pooling == "score" else _LENGTHS
-        folder = compiled_folder(spec, lengths, settings)
+        shapes = [] if spec.pooling == "score" else sorted({*_WIDE, *_NARROW})
+        folder = compiled_folder(spec, shapes, settings)
         try:
             return cls(spec, folder, settings.threads)
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile, StartupError):
             log.warning("the compiled model in %s is damaged", folder)
             shutil.rmtree(folder)
-            return cls(spec, compiled_folder(spec, lengths, settings), settings.threads)
+            return cls(spec, compiled_folder(spec, shapes, settings), settings.threads)
 
     def run(self, rows: Sequence[Row], wide: bool) -> Floats:
-        # Fixed-length graphs agree with each other exactly, and with the any-length graph only to about
-        # 0.998. So a text's own length decides which kind runs it, whatever its batch.
-        runners = self._wide if wide else self._narrow
-        used = max(sum(map(len, row)) for row in rows)
-        length = next((length for length in runners if length and length >= used), None)
-        if length is None:
-            return runners[None].run(rows)
-        return np.concatenate([runners[length].run([row]) for row in rows])
+        # Fixed graphs agree with each other exactly, and with the graph for any shape only to about 0.998.
+        # So a text's own length decides which kind runs it, whatever its batch.
+        runners, used = self._wide if wide else self._narrow, longest(rows)
+        shape = next(
+            (each for each in runners if each and each[0] in (1, len(rows)) and each[1] >= used), None
+        )
+        if shape and shape[0] < len(rows):
+            return np.concatenate([runners[shape].run([row]) for row in rows])
+        return runners[shape].run(rows)
 
 
-def _load(folder: Path, ends: Ends, length: int | None, threads: int, streams: int) -> Runner:
-    with (folder / f"{length or 'any'}.blob").open("rb") as file:
+def _load(folder: Path, ends: Ends, shape: Shape | None, threads: int, streams: int) -> Runner:
+    with (folder / blob_name(shape)).open("rb") as file:
         blob = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
     tensor = ov.Tensor(np.frombuffer(blob, np.uint8), shared_memory=True)
+    rows, length = shape or (1, None)
     runner = Runner(core().import_model(tensor, "CPU", options(threads, streams)), ends, length, tensor)
-    runner.run([[Tokens([0], [0], False, "", "query")]])
+    runner.run([[Tokens([0], [0], False, "", "query")]] * rows)
     # That first run rearranged the weights into memory of OpenVINO's own.
     blob.madvise(mmap.MADV_DONTNEED)
     return runner

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from embed_service.models.engine import Floats
-from embed_service.models.fast.graph import Linear
+from embed_service.models.fast.layouts import Linear
 from embed_service.models.fast.weights import Affine
 
 # Room for values beyond those seen in calibration. Clipping costs far more than a coarser step.

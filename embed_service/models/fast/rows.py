@@ -16,13 +16,17 @@ _UNSEEN = np.float32(-1e9)
 
 
 @dataclass(frozen=True)
-class Layout:
-    inputs: list[Floats]
+class Inputs:
+    tensors: list[Floats]
     # Each text's first token and the one after its last, counted through all rows.
     spans: list[tuple[int, int]]
 
 
-def lay_out(rows: Sequence[Row], length: int, tables: Tables) -> Layout:
+def longest(rows: Sequence[Row]) -> int:
+    return max(sum(map(len, row)) for row in rows)
+
+
+def lay_out(rows: Sequence[Row], length: int, tables: Tables) -> Inputs:
     """A text attends only to itself and counts positions from its own start."""
     ids: list[int] = []
     types: list[int] = []
@@ -45,15 +49,14 @@ def lay_out(rows: Sequence[Row], length: int, tables: Tables) -> Layout:
     embeddings += tables["positions"].take(positions, axis=0)
     # Models with one token type ignore the tokenizer's second.
     embeddings += tables["types"].take(types, axis=0, mode="clip")
-    return Layout([embeddings.reshape(len(rows), length, -1), mask], spans)
+    return Inputs([embeddings.reshape(len(rows), length, -1), mask], spans)
 
 
-def pool(hidden: Floats, layout: Layout, pooling: str, head: Sequence[Affine]) -> Floats:
-    tokens = hidden.reshape(-1, hidden.shape[-1])
+def pool(tokens: Floats, inputs: Inputs, pooling: str, head: Sequence[Affine]) -> Floats:
     if pooling == "mean":
-        pooled = np.array([tokens[start:end].sum(axis=0) for start, end in layout.spans])
+        pooled = np.array([tokens[start:end].sum(axis=0) for start, end in inputs.spans])
     else:
-        pooled = tokens[[start for start, _ in layout.spans]]
+        pooled = tokens[[start for start, _ in inputs.spans]]
     if pooling == "score":
         dense, output = head
         pooled = np.tanh(pooled @ dense.weight.T + dense.bias) @ output.weight.T + output.bias

@@ -8,9 +8,12 @@ from typing import Any
 
 import openvino as ov
 
-from embed_service.models.engine import Floats, Row
-from embed_service.models.fast.rows import Tables, lay_out, pool
+from embed_service.models.engine import Floats, Row, padded
+from embed_service.models.fast.rows import Tables, lay_out, longest, pool
 from embed_service.models.fast.weights import Affine
+
+# Rows and their length. A graph of one shape runs faster than a graph for any.
+Shape = tuple[int, int]
 
 
 @cache
@@ -27,9 +30,11 @@ def options(threads: int, streams: int = 1) -> dict[str, Any]:
         "ENABLE_HYPER_THREADING": True,
         # Pinned threads would pile up on the same cores, beside other graphs' and other replicas'.
         "ENABLE_CPU_PINNING": False,
-        # These generated kernels are no faster here, and take 20 MB and 0.15 s more for each graph.
-        "SNIPPETS_MODE": "DISABLE",
     }
+
+
+def blob_name(shape: Shape | None) -> str:
+    return "{}x{}.blob".format(*shape) if shape else "any.blob"
 
 
 @dataclass(frozen=True)
@@ -55,21 +60,15 @@ class Runner:
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
 
     def run(self, rows: Sequence[Row]) -> Floats:
-        layout = lay_out(rows, self._length or _padded(rows), self._ends.tables)
+        length = self._length or padded(longest(rows))
+        inputs = lay_out(rows, length, self._ends.tables)
         try:
             request = self._idle.get_nowait()
         except Empty:
             request = self._compiled.create_infer_request()
-        for index, values in enumerate(layout.inputs):
+        for index, values in enumerate(inputs.tensors):
             request.set_input_tensor(index, ov.Tensor(values, shared_memory=True))
         request.infer(share_outputs=True)
-        results = pool(request.get_output_tensor().data, layout, self._ends.pooling, self._ends.head)
+        results = pool(request.get_output_tensor().data, inputs, self._ends.pooling, self._ends.head)
         self._idle.put(request)
         return results
-
-
-def _padded(rows: Sequence[Row]) -> int:
-    """Each new shape costs time and memory for new kernels, so lengths are rounded up by at most 6%."""
-    length = max(sum(map(len, row)) for row in rows)
-    step = 1 << max(2, length.bit_length() - 5)
-    return -(-length // step) * step
