@@ -6,8 +6,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
 
-from orchestrator.pipeline import phrases
-from orchestrator.pipeline.evidence import Evidence, Section
+from orchestrator.pipeline.evidence import Section
 from orchestrator.pipeline.turn import Question
 from orchestrator.reply import Source
 from orchestrator.text import clean, squash
@@ -70,9 +69,7 @@ def _own_words(section: Section, piece: str, wanted: str) -> str:
     return ""
 
 
-def is_small_talk(draft: Draft, question: Question, evidence: Evidence) -> bool:
-    """Small talk needs no quote, so that label must not carry a claim about the policy."""
-    if draft.kind != "small_talk" or (evidence.matches_well and phrases.is_plain_question(question.message)):
-        return False
+def adds_a_figure(draft: Draft, question: Question) -> bool:
+    """The answer names a period, a price or a rate that the conversation has not."""
     said = "/".join([question.summary, question.message, *(each.content for each in question.history)])
-    return set(_FIGURE.findall(squash(draft.answer))) <= set(_FIGURE.findall(squash(said)))
+    return not set(_FIGURE.findall(squash(draft.answer))) <= set(_FIGURE.findall(squash(said)))

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from orchestrator.claude import prompts
 from orchestrator.claude.requests import build_request, paragraphs
 from orchestrator.errors import ClaudeFailure
-from orchestrator.pipeline import alerts, quoting, specialist, validator
+from orchestrator.pipeline import alerts, phrases, quoting, specialist, validator
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
 from orchestrator.text import clean, mentions
@@ -33,7 +33,8 @@ async def respond(turn: Turn) -> Reply:
     persona = turn.config.persona
     assert persona
     if not turn.assistant.claude:
-        reply = await quoting.without_claude(turn, turn.fixed_reply("needs_llm", persona.name))
+        notice = turn.fixed_reply("needs_llm", persona.name)
+        reply = phrases.recall(turn) or await quoting.without_claude(turn, notice)
         if reply.reason != "needs_llm":
             reply.answer = paragraphs(reply.answer, turn.config.texts.needs_llm)
         return reply

@@ -11,6 +11,7 @@ _GREETING = re.compile(r"(안녕(하세요|하십니까)?|반가워요?|반갑�
 _THANKS = re.compile(
     r"(아|오|네|넵|응|ok|okay)?(알겠(어요?|습니다))?(정말|너무|진짜|답변)?"
     r"(고마워요?|고맙습니다|감사(해요?|합니다|드려요|드립니다)?|땡큐|thanks|thankyou)"
+    r"|(네|넵)?(알겠(어요?|습니다)|수고(하세요|하셨(어요|습니다)|했어요?))|네|넵"
 )
 _RECALL = re.compile(
     r"((내|제)가)?(방금|아까|조금전에?)전?에?((내|제)가)?(뭐라고?|뭘|무슨말을?)(했|말했|물어봤|물었).{0,4}"
@@ -29,16 +30,18 @@ _BARE_ASPECT = re.compile(
     r"(?:(?:그럼|그러면|그리고|근데) ?)?(?:(?:(?:유효|운영|처리|소요|신청) ?)?"
     r"(?:시간|기간|기한|장소|비용|가격|금액|요금|방법|조건|횟수|한도|예외|이유|절차)"
     r"[은는이가도을를]?요?(?!\w)"
-    r"|얼마|며칠|몇|언제|어디|어떻게|어떡|누가|왜|how (?:long|much|many)|when|where|why)",
+    r"|안 ?\w{1,3}면|얼마|며칠|몇|언제|어디|어떻게|어떡|누가|왜|how (?:long|much|many)|when|where|why)",
     re.IGNORECASE,
 )
 # "사진도 돼요?" and "바꿀 수도 있어요?" add to what came before.
 _ALSO = re.compile(r"\w{1,6}(?: 수)?도 (?:\S+ ){0,2}\S+$")
 _REQUEST = re.compile(
     r"(?:요|니다|니까|됨|되냐|되나|방법|알려 ?줘)$|얼마|며칠|몇|언제|어디|어떻[게개]|어케|어떡|가능"
+    r"|(?:돼|죠|수 ?있어|없어|[줌줘남함임냐])\?|(?:(?:도|안) ?돼|되니|싶은데|안 ?나?[옴와])$"
     r"|^(?:how|what|when|where|why|who|which|can|could|do|does|is|are|will|may)\b",
     re.IGNORECASE,
 )
+_CASUAL_ENDING = re.compile(r"[다어아야네지해까래게데니나걸봐줘돼와워려져쳐듯]$")
 _QUESTION = re.compile(r"\?|나요|가요|까요|니까|얼마|며칠|언제|어디|어떻게")
 _SOCIAL = re.compile(
     r"안녕|감사|고마|고맙|수고|방금|아까|뭐라고|말했|물어봤|누구세요|thank|hello|\b(?:said|say)\b", re.I
@@ -49,8 +52,13 @@ _FRAGMENT_CHARS = 12
 
 
 def is_request(message: str) -> bool:
-    """Put politely or with a question word, as people address a help desk."""
-    return bool(_REQUEST.search(message.rstrip(_TRAILING)))
+    """Put as people address a help desk: politely, with a question word, or asking what is allowed."""
+    return any(_REQUEST.search(text) for text in (message, message.rstrip(_TRAILING)))
+
+
+def is_remark(message: str) -> bool:
+    """A casual sentence, as against a request or bare keywords such as "반품 기간"."""
+    return bool(_CASUAL_ENDING.search(message.rstrip(_TRAILING))) and not is_request(message)
 
 
 def is_plain_question(message: str) -> bool:
@@ -85,15 +93,22 @@ def is_courtesy(message: str) -> bool:
 
 def courtesy(turn: Turn) -> Reply | None:
     """Without Claude: a reply to a message that is only a greeting, thanks or "what did I just say?"."""
-    texts, bare, earlier = turn.config.texts, _bare(turn.question.message), turn.question.earlier
+    bare = _bare(turn.question.message)
     if _GREETING.fullmatch(bare):
-        answer = texts.greeting
-    elif _THANKS.fullmatch(bare):
-        answer = texts.thanks
-    elif _RECALL.fullmatch(bare) and earlier:
-        answer = f"{texts.recall} “{earlier[0]}”"
-    else:
-        return None
+        return _said(turn, turn.config.texts.greeting)
+    if _THANKS.fullmatch(bare):
+        return _said(turn, turn.config.texts.thanks)
+    return recall(turn)
+
+
+def recall(turn: Turn) -> Reply | None:
+    earlier = turn.question.earlier
+    if earlier and _RECALL.fullmatch(_bare(turn.question.message)):
+        return _said(turn, f"{turn.config.texts.recall} “{earlier[0]}”")
+    return None
+
+
+def _said(turn: Turn, answer: str) -> Reply:
     return Reply(answer=answer, reason="answered", agent=turn.config.specialist.name)
 
 

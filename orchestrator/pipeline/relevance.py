@@ -8,10 +8,15 @@ from collections.abc import Sequence
 
 import chaja
 from orchestrator.pipeline import phrases
+from orchestrator.pipeline.turn import Turn
 
 _STRONG_COVERAGE = 0.35
 # People ask in their own words, so a request for help needs little overlap. A passing remark needs much more.
-_REQUEST_COVERAGE = 0.08
+_REQUEST_COVERAGE = 0.02
+_KEYWORDS_COVERAGE = 0.3
+_REMARK_COVERAGE = 0.6
+# In a large collection some document holds a third of any remark, but seldom as several rare words.
+_RARE_WORDS_BM25 = 14
 _STRONG_LOGIT = 0.0
 _HOPELESS_LOGIT = -6.0
 # A further hit is quoted only if it matches nearly as well as the best.
@@ -26,10 +31,20 @@ def is_strong(hit: chaja.Hit) -> bool:
     return _passes(hit, _STRONG_COVERAGE)
 
 
-def quotable(hits: Sequence[chaja.Hit], message: str) -> set[str]:
+def quotable(hits: Sequence[chaja.Hit], turn: Turn) -> set[str]:
     """The ids of the hits that are worth showing as they stand."""
-    needed = _REQUEST_COVERAGE if phrases.is_request(message) else _STRONG_COVERAGE
-    passing = [hit for hit in hits if _passes(hit, needed)]
+    message = turn.question.message
+    is_request, is_remark = phrases.is_request(message), phrases.is_remark(message)
+
+    def needed(hit: chaja.Hit) -> float:
+        # Phrasing tells nothing where people come to chat, and under urgent guidance a stray passage harms.
+        if turn.config.persona or turn.notice_shown:
+            return _STRONG_COVERAGE
+        if is_remark and (hit.signals.keyword or 0) < _RARE_WORDS_BM25:
+            return _REMARK_COVERAGE
+        return _REQUEST_COVERAGE if is_request else _KEYWORDS_COVERAGE
+
+    passing = [hit for hit in hits if _passes(hit, needed(hit))]
     return {hit.id for hit in passing if coverage(hit) >= _SHARE_OF_BEST * coverage(passing[0])}
 
 

@@ -15,6 +15,8 @@ _SPARE_HITS = 2
 # A follow-up's section may rank low for the message alone.
 _FOLLOW_UP_HITS = 8
 _AS_WELL = 0.8
+# With less time left, as under emergency guidance, the reranker is skipped.
+_RERANK_SECONDS = 2
 _CONTEXT_MESSAGES = 3
 _CONTEXT_CHARS = 300
 
@@ -53,28 +55,29 @@ async def _find(turn: Turn, count: int, conditions: list[dict[str, Any]]) -> Fou
     message, context = turn.question.message, _context(turn.question)
     own = await _search(turn, message, count + (_FOLLOW_UP_HITS if context else _SPARE_HITS), where)
     hits = _distinct(own, count)
-    alone = Found(hits, message, quotable(hits, message), matches_well=any(map(is_strong, own[:1])))
+    alone = Found(hits, message, quotable(hits, turn), matches_well=any(map(is_strong, own[:1])))
     if not context or not own or (alone.matches_well and not phrases.leans_on_context(message)):
         return alone
     query = f"{context} {message}"[-chaja.limits.QUERY_CHARS :]
     joined = await _search(turn, query, count + _SPARE_HITS, where)
-    return _follow_up(alone, own, query, joined, count) if joined else alone
+    return _follow_up(turn, alone, own, query, joined, count) if joined else alone
 
 
-def _follow_up(alone: Found, own: list[chaja.Hit], query: str, joined: list[chaja.Hit], count: int) -> Found:
+def _follow_up(
+    turn: Turn, alone: Found, own: list[chaja.Hit], query: str, joined: list[chaja.Hit], count: int
+) -> Found:
     """Weighs the hits for the message by itself against those for the conversation with the message."""
     message, old_subject = alone.query, joined[0]
     leans, best = phrases.leans_on_context(message), max(map(coverage, own))
     same = [hit for hit in own if hit.id == old_subject.id and coverage(hit)]
     # The old subject goes on if its section holds the message's words about as well as any other does.
     if same and coverage(same[0]) >= _AS_WELL * best:
-        return replace(alone, hits=_distinct([old_subject, *own], count), relevant=quotable(same, message))
+        return replace(alone, hits=_distinct([old_subject, *own], count), relevant=quotable(same, turn))
     if phrases.names_no_subject(message) or (leans and not alone.matches_well):
         asks = "?" in message or phrases.is_request(message) or phrases.names_no_subject(message)
         hits = _distinct([old_subject, own[0], *joined], count)
-        return replace(
-            alone, hits=hits, query=query, relevant=quotable([old_subject], query) if asks else set()
-        )
+        relevant = {old_subject.id} if asks and coverage(old_subject) else set()
+        return replace(alone, hits=hits, query=query, relevant=relevant)
     # A new subject leads. If that is in doubt, the old one comes second.
     return replace(alone, hits=_distinct([own[0], old_subject, *own], count)) if leans or not best else alone
 
@@ -98,7 +101,7 @@ async def _search(turn: Turn, query: str, top_k: int, where: dict[str, Any] | No
         turn.revision = turn.revision or result.revision
         return result.hits
 
-    if turn.config.retrieval.rerank:
+    if turn.config.retrieval.rerank and turn.seconds_left > _RERANK_SECONDS:
         try:
             return await call(turn.retrieval(share=0.5), rerank=True)
         except (chaja.NotFound, chaja.AccessDenied):

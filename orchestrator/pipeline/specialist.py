@@ -12,7 +12,7 @@ from orchestrator.errors import ClaudeFailure
 from orchestrator.pipeline import evidence as gather
 from orchestrator.pipeline import phrases, quoting, validator
 from orchestrator.pipeline.evidence import Evidence, Section
-from orchestrator.pipeline.grounding import Draft, checked_sources, is_small_talk
+from orchestrator.pipeline.grounding import Draft, adds_a_figure, checked_sources
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
 from orchestrator.text import clean
@@ -21,6 +21,7 @@ from orchestrator.text import clean
 async def respond(turn: Turn, topic: str | None = None) -> Reply:
     if not turn.assistant.claude:
         return phrases.courtesy(turn) or await quoting.without_claude(turn, turn.fixed_reply("not_found"))
+    cited: set[str] = set()
     try:
         first = evidence = await gather.first_look(turn, topic)
 
@@ -32,10 +33,16 @@ async def respond(turn: Turn, topic: str | None = None) -> Reply:
                 turn.usage.second_looks += 1
                 metrics.SECOND_LOOKS.labels(turn.config.name).inc()
                 reply = await _answer(turn, "second_look", evidence, rejected)
+            cited.update(source.id for source in (reply.sources if reply else ()))
             return reply or turn.fixed_reply("not_found")
 
         return await validator.reviewed(turn, write, needs_review=True)
     except ClaudeFailure:
+        # If only the validator failed, the sections that the unchecked answer cited are the ones to quote.
+        if sections := [section for section in evidence.sections if section.id in cited]:
+            return await quoting.after_failure(
+                turn, Evidence([], query=turn.question.message, relevant=sections)
+            )
         return await quoting.after_failure(turn, None if first.whole else first)
     except chaja.ChajaError as error:
         return gather.unavailable(turn, error)
@@ -71,7 +78,7 @@ async def _answer(
             answer, general = "", paragraphs(answer, general)
         answer = paragraphs(answer, general and f"{config.texts.general_knowledge} {general}")
     else:
-        supported = bool(sources) or is_small_talk(draft, turn.question, evidence)
+        supported = bool(sources) or await _is_small_talk(turn, draft)
     if not supported:
         metrics.UNSUPPORTED.labels(config.name).inc()
         return None
@@ -79,6 +86,14 @@ async def _answer(
     return Reply(
         answer=answer, action=action, reason="answered", agent=config.specialist.name, sources=sources or []
     )
+
+
+async def _is_small_talk(turn: Turn, draft: Draft) -> bool:
+    """Small talk needs no quote, so that label must not carry a claim about the policy."""
+    if draft.kind != "small_talk" or adds_a_figure(draft, turn.question):
+        return False
+    is_question = phrases.is_plain_question(turn.question.message)
+    return not (is_question and (await gather.top_sections(turn, 1)).matches_well)
 
 
 def _stream_once_checked(emit: Callable[[str], None], sections: list[Section]) -> Callable[[str], None]:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.orchestrators import policy_documents
+from tests.scripted_claude import eventually
 
 POLICY = {document.id: document.text for document in policy_documents()}
 
@@ -13,6 +14,8 @@ POLICY = {document.id: document.text for document in policy_documents()}
         ("택배 교환 배송비는 누가 부담하나요?", "각자 부담"),
         ("포인트는 언제 소멸해요?", "1년 뒤"),
         ("재가입", "30일"),
+        ("반품 기간", "7일"),
+        ("친구 데려오면 뭐 줘?", "1,000포인트"),
     ],
 )
 def test_quotes_the_matching_sentences_and_says_so(keyless, question, fact):
@@ -47,7 +50,7 @@ def test_fixed_texts_follow_the_language(keyless):
     assert keyless.ask("english", "Who won the cup?")["answer"].startswith("I could not find")
 
 
-def test_the_pet_says_that_it_needs_claude_but_still_guides_and_quotes(keyless):
+def test_the_pet_says_that_it_needs_claude_but_still_quotes(keyless):
     profile = {"species": "dog"}
     chatting = keyless.ask("quick-pet", "사랑해 우리 아가", profile=profile)
     assert (chatting["reason"], chatting["agent"]) == ("needs_llm", "pet")
@@ -56,4 +59,22 @@ def test_the_pet_says_that_it_needs_claude_but_still_guides_and_quotes(keyless):
     assert "심장사상충" in asking["sources"][0]["quote"]
     assert "Claude" in chatting["answer"]
     assert "Claude" in asking["answer"]
-    assert keyless.ask("quick-pet", "초콜릿을 먹었어요", profile=profile)["reason"] == "emergency"
+
+
+@pytest.mark.parametrize(
+    ("message", "passages"),
+    [("초콜릿을 먹었어요", ["dog-toxic-foods"]), ("오줌을 못 싸요", ["dog-urinary"]), ("감전됐어요", [])],
+)
+def test_only_a_passage_that_fits_is_quoted_under_emergency_guidance(keyless, message, passages):
+    def quoted():
+        reply = keyless.ask("quick-pet", message, profile={"species": "dog"})
+        assert reply["reason"] == "emergency"
+        return [source["id"] for source in reply["sources"]][:1]
+
+    # Guidance waits only a second for its passage, which a busy machine may miss.
+    eventually(lambda: quoted() == passages)
+
+
+def test_the_pet_recalls_the_last_message(keyless):
+    history = [{"role": "user", "content": "산책 가자"}, {"role": "assistant", "content": "..."}]
+    assert "“산책 가자”" in keyless.ask("quick-pet", "내가 방금 뭐라고 했지?", history=history)["answer"]

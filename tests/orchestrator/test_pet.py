@@ -212,6 +212,14 @@ def test_when_the_validator_times_out_only_small_talk_passes(say, claude):
         assert "심장사상충" in reply["sources"][0]["quote"]
 
 
+def test_when_the_validator_fails_the_cited_passage_is_quoted_however_the_question_was_put(say, claude):
+    claude.script("persona", HAND_OVER)
+    claude.always("validator", Fail(400))
+    reply = say("요즘 좀 이상한 것 같단 말이지")
+    assert reply["reason"] == "llm_unavailable"
+    assert reply["sources"][0]["id"] in {each["id"] for each in claude.calls_to("specialist")[0].sections}
+
+
 def test_when_the_persona_fails_a_medical_question_still_gets_passages(say, claude):
     claude.always("persona", Say(stop_reason="refusal"))
     assert say(MEDICAL)["sources"]
