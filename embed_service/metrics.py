@@ -14,6 +14,7 @@ QUEUED_TOKENS = Gauge("chaja_queued_tokens", "Tokens waiting for the model", ["l
 BATCH_TEXTS = Histogram("chaja_batch_texts", "Texts in one run of a model", buckets=(1, 2, 4, 8, 16, 32))
 TOKENS = Counter("chaja_model_tokens", "Tokens run through a model", ["lane"])
 CACHE = Counter("chaja_retrieval_cache", "Cache look-ups", ["cache", "result"])
+CALLS_IN_FLIGHT = Gauge("chaja_rpcs_in_flight", "Calls that count against the limits", ["kind"])
 INDEX_FAILURES = Counter("chaja_chroma_failures", "Calls to Chroma that failed")
 
 _step_seconds = cache(STEP_SECONDS.labels)

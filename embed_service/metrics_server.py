@@ -1,7 +1,7 @@
 """The metrics over HTTP, behind the same key and TLS as gRPC."""
 
+import logging
 import socket
-import ssl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,9 @@ from prometheus_client import MetricsHandler
 
 from embed_service.settings import Settings
 from service_kit.access import Access, access_of
+from service_kit.tls import tls_context
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -28,12 +31,13 @@ def serving_metrics(port: int, settings: Settings) -> Iterator[None]:
     class Server(ThreadingHTTPServer):
         address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
 
+        def handle_error(self, *_: object) -> None:
+            log.debug("a request for metrics failed", exc_info=True)
+
     with Server((settings.host.strip("[]"), port), Handler) as server:
-        if settings.tls_cert:
-            tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-            tls.load_cert_chain(settings.tls_cert, settings.tls_key)
+        if tls := tls_context(settings):
             server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
             yield
         finally:

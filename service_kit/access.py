@@ -14,7 +14,7 @@ class Access(enum.IntEnum):
 
 def access_of(authorization: str, settings: ServiceSettings) -> Access:
     """`authorization` is the header's value. A service without keys is on loopback and open."""
-    if settings.api_key is None:
+    if not settings.api_key:
         return Access.FULL
     scheme, _, presented = authorization.partition(" ")
     if scheme.lower() == "bearer" and presented.isascii():

@@ -1,6 +1,7 @@
 """A service's SQL store: SQLite in a folder of its own, or PostgreSQL shared by replicas."""
 
 import errno
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -18,7 +19,16 @@ from sqlalchemy.dialects import postgresql, sqlite
 from service_kit.errors import StartupError
 from service_kit.settings import ServiceSettings
 
+log = logging.getLogger(__name__)
+
 _POSTGRES_DISK_FULL = "53100"
+# By default a server that has vanished holds a call for a quarter of an hour or more. The URL can override these.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "20000",
+}
 # Any number that other users of the database are unlikely to lock.
 _MIGRATION_LOCK = 0x6368616A61
 
@@ -48,9 +58,14 @@ class Database:
 
     def erase_deleted(self) -> None:
         """Call after a delete commits: SQLite's write-ahead log still holds the old pages."""
-        if not self.is_shared:
+        if self.is_shared:
+            return
+        try:
             with self.engine.connect() as connection:
                 connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        except sqlite3.OperationalError as error:
+            # The delete has committed, so its caller must not hear that it failed.
+            log.warning("deleted text stays in the files until the next delete or start: %s", error)
 
 
 @contextmanager
@@ -66,6 +81,8 @@ def open_database(settings: ServiceSettings, name: str, migrations: Path) -> Ite
         try:
             database = Database(engine)
             _migrate(database, name, migrations)
+            # The last process may have been killed between a delete and this.
+            database.erase_deleted()
             yield database
         finally:
             engine.dispose()
@@ -122,13 +139,20 @@ def _postgres(text: str) -> sa.Engine:
         raise StartupError("CHAJA_DATABASE_URL must start with postgresql://; leave it unset for SQLite")
     try:
         url = sa.make_url(text).set(drivername="postgresql+psycopg")
-        return sa.create_engine(
-            url, hide_parameters=True, pool_pre_ping=True, connect_args={"connect_timeout": 5}
-        )
+        url = url.set(query={**_POSTGRES_TIMEOUTS, **url.query})
+        engine = sa.create_engine(url, hide_parameters=True, pool_pre_ping=True)
     except (ValueError, sa.exc.ArgumentError):
         raise StartupError("CHAJA_DATABASE_URL is not a valid URL") from None
     except ImportError:
         raise StartupError('PostgreSQL needs the extra: pip install ".[postgres]"') from None
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        # Or a replica that vanished in mid-write would keep its locks from the others for hours.
+        if connection.get_execution_options().get("writes"):
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '30s'")
+
+    return engine
 
 
 def _migrate(database: Database, name: str, migrations: Path) -> None:

@@ -9,14 +9,26 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+import chaja
+
 STAND_IN = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 E5 = "intfloat/e5-small-v2"
 
 
+_promised_ports = set()
+
+
 def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+    """Never the same one twice, since a service may take seconds to bind it."""
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+        if port not in _promised_ports:
+            _promised_ports.add(port)
+            return port
 
 
 def clean_environment(**settings):
@@ -76,14 +88,31 @@ class Service:
             self._log.unlink()
 
 
-def launch_embed_service(data_dir, port=None, **settings):
-    port = port or free_port()
-    return Service(
-        "embed_service", port, **{"model": STAND_IN, "data_dir": data_dir, "grpc_port": port} | settings
-    )
+class EmbedService(Service):
+    """`client` and `metric` use neither a key nor TLS."""
+
+    def __init__(self, data_dir, port=None, **settings):
+        port = port or free_port()
+        given = {"model": STAND_IN, "data_dir": data_dir, "grpc_port": port, "metrics_port": free_port()}
+        given |= settings
+        super().__init__("embed_service", port, **given)
+        self.data_dir = Path(data_dir)
+        self.metrics_port = given["metrics_port"]
+        self.client = chaja.Client(self.target)
+
+    def metric(self, name, **labels):
+        """The sum of the samples that have these labels."""
+        page = httpx.get(f"http://127.0.0.1:{self.metrics_port}/metrics", trust_env=False, verify=False)
+        families = text_string_to_metric_families(page.raise_for_status().text)
+        samples = [sample for family in families for sample in family.samples if sample.name == name]
+        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+    def __exit__(self, *_):
+        self.client.close()
+        super().__exit__()
 
 
 @contextmanager
 def running_embed_service(data_dir, port=None, **settings):
-    with launch_embed_service(data_dir, port, **settings) as service:
+    with EmbedService(data_dir, port, **settings) as service:
         yield service.wait_until_listening()

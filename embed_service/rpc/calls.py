@@ -13,9 +13,10 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
-from chaja import AccessDenied, ChajaError, InvalidRequest
+from chaja import AccessDenied, ChajaError, InvalidRequest, limits
 from chaja.errors import STATUSES
 from embed_service import metrics
+from embed_service.rpc import admission
 from embed_service.settings import Settings
 from service_kit import logs
 from service_kit.access import Access, access_of
@@ -26,9 +27,12 @@ log = logging.getLogger(__name__)
 Context = grpc.aio.ServicerContext[Any, Any]
 
 _READ_KEY_RPCS = {"Embed", "Search", "Rank"}
+_WRITE_RPCS = {"Upsert", "ReplaceSource", "Delete", "DropCollection"}
 # Hangul takes 9 bytes a character in a header, and an over-long one loses the status.
 _MESSAGE_CHARS = 500
 
+_reads = admission.Gate("read", admission.READS, admission.READ_BYTES)
+_writes = admission.Gate("write", admission.WRITES, admission.WRITE_BYTES)
 _rpc_seconds = cache(metrics.RPC_SECONDS.labels)
 
 
@@ -37,18 +41,22 @@ class _NoKey(AccessDenied):
 
 
 def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]], settings: Settings) -> Any:
-    name, kind = method.name, GetMessageClass(method.input_type)
+    name, kind, is_stream = method.name, GetMessageClass(method.input_type), method.client_streaming
     needed = Access.READ if name in _READ_KEY_RPCS else Access.FULL
+    gate = _writes if name in _WRITE_RPCS else _reads
 
-    def parse(data: bytes) -> Message:
+    def parse(data: bytes, admitted: admission.Pass) -> Message:
+        admitted.hold(len(data))
         try:
             return kind.FromString(data)
         except DecodeError:
             raise InvalidRequest(f"not a valid {kind.__name__}: bad UTF-8, or nested too deeply") from None
 
-    async def parse_each(stream: AsyncIterator[bytes], context: Context) -> AsyncIterator[Message]:
+    async def parse_each(
+        stream: AsyncIterator[bytes], admitted: admission.Pass, context: Context
+    ) -> AsyncIterator[Message]:
         async for data in stream:
-            yield parse(data)
+            yield parse(data, admitted)
         await _confirm_finished(context)
 
     async def handle(request: Any, context: Context) -> bytes:
@@ -57,9 +65,10 @@ def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]]
         logs.begin_request(headers.get("x-request-id", ""))
         try:
             _check_access(headers, needed, settings)
-            response = await serve(
-                parse_each(request, context) if method.client_streaming else parse(request)
-            )
+            with gate.admit(limits.MESSAGE_BYTES if is_stream else len(request)) as admitted:
+                response = await serve(
+                    parse_each(request, admitted, context) if is_stream else parse(request, admitted)
+                )
             status = grpc.StatusCode.OK
             return response.SerializeToString()
         except Exception as error:
@@ -70,7 +79,7 @@ def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]]
             _rpc_seconds(name, status.name).observe(seconds)
             log.debug("%s %s in %.1f ms", name, status.name, seconds * 1000)
 
-    if method.client_streaming:
+    if is_stream:
         return grpc.stream_unary_rpc_method_handler(handle)
     return grpc.unary_unary_rpc_method_handler(handle)
 

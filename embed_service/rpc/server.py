@@ -16,14 +16,18 @@ from embed_service.rpc import calls
 from embed_service.rpc.service import Retrieval
 from embed_service.settings import Settings
 from service_kit.errors import StartupError
+from service_kit.tls import tls_context
 
 _SERVICE = pb.DESCRIPTOR.services_by_name["Retrieval"]
 _OPTIONS = [
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
     # Or a second server would share the port and take half the calls.
     ("grpc.so_reuseport", 0),
+    # Each side finds out that the other's machine has gone. The defaults take two hours.
+    ("grpc.keepalive_time_ms", 60_000),
+    ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
 ]
-# A backstop far above what the queues admit, so that health checks get through under load.
+# A backstop far above what the gates admit, so that health checks get through under load.
 MAX_CALLS = 4_000
 
 
@@ -64,14 +68,14 @@ def _bind(server: grpc.aio.Server, settings: Settings) -> str:
     host = settings.host.strip("[]")
     address = f"[{host}]:{settings.grpc_port}" if ":" in host else f"{host}:{settings.grpc_port}"
     try:
-        if settings.tls_cert and settings.tls_key:
+        # gRPC would report a bad certificate only as a failure to bind.
+        if tls_context(settings) and settings.tls_cert and settings.tls_key:
             pair = (settings.tls_key.read_bytes(), settings.tls_cert.read_bytes())
             server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
         else:
             server.add_insecure_port(address)
-    except (RuntimeError, OSError):
-        cause = "the port is in use" + (", or the TLS certificate or key is bad" if settings.tls_cert else "")
-        raise StartupError(f"cannot listen on {address}: {cause}") from None
+    except RuntimeError:
+        raise StartupError(f"cannot listen on {address}: the port is in use") from None
     return address
 
 

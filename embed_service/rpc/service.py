@@ -1,6 +1,5 @@
 """One method for each RPC, named after it."""
 
-import asyncio
 from collections.abc import AsyncIterator
 
 import sqlalchemy as sa
@@ -18,6 +17,7 @@ from embed_service.storage.indexing import Indexed
 from embed_service.storage.mirror import View
 from embed_service.storage.store import Store
 from embed_service.storage.tables import Record, documents
+from embed_service.storage.threads import in_thread
 
 _ROLES: dict[int, Role] = {pb.TEXT_ROLE_QUERY: "query", pb.TEXT_ROLE_PASSAGE: "passage"}
 # Under the 4 MiB that gRPC clients accept by default.
@@ -60,7 +60,7 @@ class Retrieval:
     async def Upsert(self, request: pb.UpsertRequest) -> pb.UpsertResponse:
         name = collection_name(request.collection)
         self._admit_write()
-        records = await asyncio.to_thread(to_records, request.documents)
+        records = await in_thread(to_records, request.documents)
         _, view = await self._store.commit(Write(name, records), await self._store.prepare(name, records))
         return pb.UpsertResponse(revision=self._revision(view.head))
 
@@ -83,7 +83,7 @@ class Retrieval:
         size = 0
         while message is not None:
             _check_continues(first, message)
-            batch = await asyncio.to_thread(to_records, message.documents, first.source)
+            batch = await in_thread(to_records, message.documents, first.source)
             if repeated := next((record.id for record in batch if record.id in records), None):
                 raise InvalidRequest(f"the stream has a duplicate id: {repeated[:60]!r}")
             records |= {record.id: record for record in batch}
@@ -97,7 +97,7 @@ class Retrieval:
         settings = first.settings if first.HasField("settings") else None
         write = Write(name, list(records.values()), source=first.source, settings=settings)
         if first.dry_run:
-            counts = await asyncio.to_thread(self._store.catalog.preview, write)
+            counts = await in_thread(self._store.catalog.preview, write)
             return pb.ReplaceSourceResponse(**counts._asdict())
         counts, view = await self._store.commit(write, prepared)
         return pb.ReplaceSourceResponse(**counts._asdict(), revision=self._revision(view.head))
@@ -118,7 +118,7 @@ class Retrieval:
 
     async def GetDocuments(self, request: pb.GetDocumentsRequest) -> pb.GetDocumentsResponse:
         name, ids = collection_name(request.collection), _ids(request)
-        head, records, has_more = await asyncio.to_thread(
+        head, records, has_more = await in_thread(
             self._store.catalog.read, name, documents.c.id.in_(ids), len(ids), limits.MESSAGE_BYTES
         )
         if has_more:
@@ -134,7 +134,7 @@ class Retrieval:
         check_key("source", request.source, limits.ID_CHARS)
         from_source = documents.c.source == request.source if request.HasField("source") else sa.true()
         where = sa.and_(documents.c.id > request.page_token, from_source)
-        head, records, has_more = await asyncio.to_thread(
+        head, records, has_more = await in_thread(
             self._store.catalog.read, name, where, request.page_size or 100, _PAGE_BYTES
         )
         return pb.ListDocumentsResponse(
@@ -144,7 +144,7 @@ class Retrieval:
         )
 
     async def ListSources(self, request: pb.ListSourcesRequest) -> pb.ListSourcesResponse:
-        sources = await asyncio.to_thread(self._store.catalog.sources, collection_name(request.collection))
+        sources = await in_thread(self._store.catalog.sources, collection_name(request.collection))
         return pb.ListSourcesResponse(
             sources=[
                 pb.Source(name=each.name, documents=each.documents, settings=each.settings)

@@ -103,11 +103,7 @@ class Catalog:
             if any(counts):
                 self._store(connection, name, revision, records, deleted_ids)
             if write.settings is not None:
-                stored = {"settings": write.settings.encode()}
-                source = self._database.insert(sources).values(collection=name, name=write.source, **stored)
-                connection.execute(
-                    source.on_conflict_do_update(index_elements=["collection", "name"], set_=stored)
-                )
+                _keep_settings(connection, write)
         if counts.changed or counts.removed:
             self._database.erase_deleted()
         return counts
@@ -143,7 +139,7 @@ class Catalog:
                 raise no_collection(name)
             counts = dict(connection.execute(counted.where(documents.c.collection == name)).all())
             settings = {source: data.decode() for source, data in connection.execute(stored)}
-        names = sorted({*counts, *(source for source, text in settings.items() if text)} - {""})
+        names = sorted({*counts, *settings} - {""})
         return [Source(source, counts.get(source, 0), settings.get(source, "")) for source in names]
 
     def _store(
@@ -184,6 +180,14 @@ class Catalog:
 def _head(connection: sa.Connection, name: str) -> Head | None:
     row = connection.execute(sa.select(collections).where(collections.c.name == name)).first()
     return Head(*row[1:]) if row else None
+
+
+def _keep_settings(connection: sa.Connection, write: Write) -> None:
+    here = (sources.c.collection == write.collection, sources.c.name == write.source)
+    connection.execute(sources.delete().where(*here))
+    if write.settings:
+        row = {"collection": write.collection, "name": write.source, "settings": write.settings.encode()}
+        connection.execute(sources.insert(), row)
 
 
 def _plan(connection: sa.Connection, write: Write) -> tuple[Counts, list[Record], list[str]]:

@@ -3,16 +3,20 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from embed_service import metrics
 from embed_service.keys import text_key
 from embed_service.models.embedder import Embedder
+from embed_service.models.engine import Floats
 from embed_service.retrieval.passages import split
 from embed_service.retrieval.snapshot import Entry
 from embed_service.storage.tables import Record
+from embed_service.storage.threads import in_thread
 from embed_service.storage.vectors import VectorIndex
 
 log = logging.getLogger(__name__)
@@ -20,6 +24,8 @@ log = logging.getLogger(__name__)
 # Stored after each this many, so that an interrupted write resumes where it stopped.
 _PASSAGES_A_STEP = 128
 _PROGRESS_SECONDS = 5
+
+_FOUND, _EMBEDDED = (metrics.CACHE.labels("stored", result) for result in ("hit", "miss"))
 
 
 class Indexed(NamedTuple):
@@ -33,26 +39,19 @@ async def index(
     """By each record's digest."""
     if not records:
         return {}
-    documents = await asyncio.to_thread(list, map(Record.document, records))
-    passages = await asyncio.to_thread(list, (split(each.title, each.text, embedder) for each in documents))
-    keys = await asyncio.to_thread(list, (tuple(text_key(each.text) for each in group) for group in passages))
+    documents = await in_thread(list, map(Record.document, records))
+    passages = await in_thread(list, (split(each.title, each.text, embedder) for each in documents))
+    keys = await in_thread(list, (tuple(text_key(each.text) for each in group) for group in passages))
     texts = {
         key: passage.text
         for own_keys, group in zip(keys, passages, strict=True)
         for key, passage in zip(own_keys, group, strict=True)
     }
     known = await vectors.get(name, texts)
-    missing = [key for key in texts if key not in known]
-
-    next_report = time.monotonic() + _PROGRESS_SECONDS
-    for done in range(0, len(missing), _PASSAGES_A_STEP):
-        if time.monotonic() > next_report:
-            log.info("embedding %s: %d of %d passages", name, done, len(missing))
-            next_report = time.monotonic() + _PROGRESS_SECONDS
-        step = missing[done : done + _PASSAGES_A_STEP]
-        made = dict(zip(step, await embedder.embed_to_store([texts[key] for key in step]), strict=True))
-        await vectors.put(name, made)
-        known |= made
+    missing = {key: text for key, text in texts.items() if key not in known}
+    _FOUND.inc(len(known))
+    _EMBEDDED.inc(len(missing))
+    known |= await _embed_and_store(name, missing, embedder, vectors)
 
     def assemble() -> dict[bytes, Indexed]:
         return {
@@ -66,4 +65,27 @@ async def index(
             for record, document, group, own_keys in zip(records, documents, passages, keys, strict=True)
         }
 
-    return await asyncio.to_thread(assemble)
+    return await in_thread(assemble)
+
+
+async def _embed_and_store(
+    name: str, texts: Mapping[bytes, str], embedder: Embedder, vectors: VectorIndex
+) -> dict[bytes, Floats]:
+    waiting, made = iter(texts), dict[bytes, Floats]()
+    next_report = time.monotonic() + _PROGRESS_SECONDS
+
+    async def take_steps() -> None:
+        nonlocal next_report
+        while keys := list(islice(waiting, _PASSAGES_A_STEP)):
+            step = dict(zip(keys, await embedder.embed_to_store([texts[key] for key in keys]), strict=True))
+            await vectors.put(name, step)
+            made.update(step)
+            if time.monotonic() > next_report:
+                log.info("embedding %s: %d of %d passages", name, len(made), len(texts))
+                next_report = time.monotonic() + _PROGRESS_SECONDS
+
+    # Two at once, so that the model has work while the other step is tokenised or stored.
+    async with asyncio.TaskGroup() as steps:
+        steps.create_task(take_steps())
+        steps.create_task(take_steps())
+    return made

@@ -14,6 +14,7 @@ from embed_service.storage.catalog import Catalog, Counts, Write, no_collection
 from embed_service.storage.indexing import Indexed, index
 from embed_service.storage.mirror import Mirror, View
 from embed_service.storage.tables import Record
+from embed_service.storage.threads import in_thread
 from embed_service.storage.vectors import VectorIndex
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class Store:
         self._behind: set[str] = set()
 
     async def load(self, owns_index: bool) -> None:
-        for name in await asyncio.to_thread(self.catalog.heads):
+        for name in await in_thread(self.catalog.heads):
             await self._refresh(name)
             if mirror := self._mirrors.get(name):
                 log.info("collection %s: %d documents", name, len(mirror.view.snapshot))
@@ -48,7 +49,7 @@ class Store:
             while True:
                 await asyncio.sleep(_FOLLOW_SECONDS)
                 try:
-                    heads = await asyncio.to_thread(self.catalog.heads)
+                    heads = await in_thread(self.catalog.heads)
                 except Exception:
                     if was_reachable:
                         log.exception("the catalog is unreachable; searches go on with what is in memory")
@@ -80,7 +81,7 @@ class Store:
     async def commit(self, write: Write, prepared: Mapping[bytes, Indexed]) -> tuple[Counts, View]:
         async def commit() -> tuple[Counts, View]:
             async with self._lock(write.collection):
-                counts = await asyncio.to_thread(self.catalog.commit, write)
+                counts = await in_thread(self.catalog.commit, write)
                 unused = await self._catch_up(write.collection, prepared)
                 await self._vectors.delete(write.collection, unused)
             return counts, await self.view(write.collection)
@@ -91,7 +92,7 @@ class Store:
     async def drop(self, name: str) -> None:
         async def drop() -> None:
             async with self._lock(name):
-                await asyncio.to_thread(self.catalog.drop, name)
+                await in_thread(self.catalog.drop, name)
                 self._mirrors.pop(name, None)
                 await self._vectors.drop(name)
 
@@ -114,7 +115,7 @@ class Store:
         mirror = self._mirrors.get(name)
         try:
             known = mirror.view.head if mirror else None
-            delta = await asyncio.to_thread(self.catalog.changes_since, name, known)
+            delta = await in_thread(self.catalog.changes_since, name, known)
             unused = []
             if delta is None:
                 self._mirrors.pop(name, None)
@@ -123,7 +124,7 @@ class Store:
                 indexed = {**prepared, **await index(name, rest, self._embedder, self._vectors)}
                 if mirror is None or delta.is_whole:
                     mirror = Mirror(delta.head, self._embedder.dimensions)
-                unused = await asyncio.to_thread(mirror.apply, delta, indexed)
+                unused = await in_thread(mirror.apply, delta, indexed)
                 self._mirrors[name] = mirror
         except Exception:
             # Replicas try again by following; a lone service does so on the next read.

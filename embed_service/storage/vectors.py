@@ -6,10 +6,13 @@ again, so a failure here is logged and costs time later; it never fails a call.
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from typing import Any, TypeVar
 
+import httpx
 import numpy as np
 
 from embed_service import metrics
@@ -23,29 +26,32 @@ log = logging.getLogger(__name__)
 
 # Under Chroma's limit for one call.
 _BATCH = 5_000
-# Chroma's HTTP client has no timeout of its own.
-_TIMEOUT_SECONDS = 30
+# How long a server that did not reply is left alone, so that not every step of a write waits for it.
+_REST_SECONDS = 60
+# Searches scan the mirror, so Chroma's neighbour graph is kept minimal. The default one doubles a write's cost.
+_CONFIGURATION = {"hnsw": {"space": "cosine", "ef_construction": 8, "max_neighbors": 4, "num_threads": 1}}
 
 
 class VectorIndex:
     def __init__(self, client: Client, fingerprint: str) -> None:
         self._client = client
         self._fingerprint = fingerprint
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(1, "chroma")
+        self._resting_until = 0.0
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
         self._client.close()
 
     async def get(self, name: str, keys: Collection[bytes]) -> dict[bytes, Floats]:
-        found = {}
+        found: dict[bytes, Floats] = {}
         for ids in _id_batches(keys):
-            if stored := await self._call(name, "get", ids=ids, include=["embeddings"]):
-                for id, values in zip(stored["ids"], stored["embeddings"], strict=True):
-                    vector = np.asarray(values, np.float32)
-                    # Anything but a unit vector is damage.
-                    if abs(vector @ vector - 1) < 1e-3:
-                        found[bytes.fromhex(id)] = vector
+            stored = await self._call(name, "get", ids=ids, include=["embeddings"])
+            if stored and stored["ids"]:
+                vectors = np.asarray(stored["embeddings"], np.float32)
+                # Anything but a unit vector is damage.
+                sound = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 1e-3
+                found.update(compress(zip(map(bytes.fromhex, stored["ids"]), vectors, strict=False), sound))
         return found
 
     async def put(self, name: str, vectors: Mapping[bytes, Floats]) -> None:
@@ -83,22 +89,25 @@ class VectorIndex:
         def call() -> Any:
             # Looked up each time, since another replica may have dropped it.
             collection = self._client.get_or_create_collection(
-                _prefix(name) + self._fingerprint,
-                configuration={"hnsw": {"space": "cosine"}},
-                embedding_function=None,
+                _prefix(name) + self._fingerprint, configuration=_CONFIGURATION, embedding_function=None
             )
             return getattr(collection, method)(**arguments)
 
         return await self._attempt(call)
 
     async def _attempt(self, call: Callable[[], T]) -> T | None:
-        try:
-            async with asyncio.timeout(_TIMEOUT_SECONDS):
-                return await asyncio.get_running_loop().run_in_executor(self._thread, call)
-        except Exception as error:
+        def attempt() -> T | None:
+            if time.monotonic() > self._resting_until:
+                try:
+                    return call()
+                except BaseException as error:  # Chroma's Rust panics are not Exceptions.
+                    log.warning("Chroma failed, so some vectors will be embedded again: %.200r", error)
+                    if isinstance(error, httpx.TimeoutException):
+                        self._resting_until = time.monotonic() + _REST_SECONDS
             metrics.INDEX_FAILURES.inc()
-            log.warning("Chroma failed, so some vectors will be embedded again: %.200r", error)
             return None
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, attempt)
 
 
 def _prefix(name: str) -> str:

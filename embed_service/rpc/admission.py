@@ -1,0 +1,48 @@
+"""Bounds the calls in flight. The model's queues see only tokens, not calls that wait for a thread or a lock."""
+
+from typing import Self
+
+from chaja import ResourceExhausted, limits
+from embed_service import metrics
+
+# As many as one orchestrator admits.
+READS = 512
+READ_BYTES = 4 * limits.MESSAGE_BYTES
+WRITES = 256
+WRITE_BYTES = limits.SOURCE_BYTES
+# Calls up to this size are bounded by their number alone, so that large ones cannot shut out searches.
+_SMALL_BYTES = 32 * 1024
+
+
+class Gate:
+    def __init__(self, kind: str, most_calls: int, most_bytes: int) -> None:
+        self._kind = kind
+        self._most_calls = most_calls
+        self._most_bytes = most_bytes
+        self.calls = self.bytes = 0
+        metrics.CALLS_IN_FLIGHT.labels(kind).set_function(lambda: self.calls)
+
+    def admit(self, size: int) -> "Pass":
+        if self.calls >= self._most_calls or (size > _SMALL_BYTES and self.bytes >= self._most_bytes):
+            raise ResourceExhausted(f"the service is busy: too many {self._kind}s wait; try again shortly")
+        return Pass(self)
+
+
+class Pass:
+    """One call's share of a gate, given back when the block ends."""
+
+    def __init__(self, gate: Gate) -> None:
+        self._gate = gate
+        self._bytes = 0
+
+    def hold(self, size: int) -> None:
+        self._bytes += size
+        self._gate.bytes += size
+
+    def __enter__(self) -> Self:
+        self._gate.calls += 1
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._gate.calls -= 1
+        self._gate.bytes -= self._bytes
