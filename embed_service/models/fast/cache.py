@@ -22,13 +22,8 @@ from service_kit.errors import StartupError
 log = logging.getLogger(__name__)
 
 # A change to any of these compiles again.
-_RECIPE = [
-    *(
-        Path(__file__).with_name(f"{name}.py")
-        for name in ("compile", "graph", "layouts", "quantize", "weights")
-    ),
-    samples.FILE,
-]
+_MODULES = ("compile", "graph", "layouts", "quantize", "weights")
+_RECIPE = [*(Path(__file__).with_name(f"{name}.py") for name in _MODULES), samples.FILE]
 
 
 def compiled_folder(spec: ModelSpec, shapes: Sequence[Shape], settings: Settings) -> Path:

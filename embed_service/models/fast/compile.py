@@ -8,10 +8,11 @@ import pickle
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import openvino as ov
+from numpy.typing import NDArray
 
 from embed_service.models import samples
 from embed_service.models.engine import Floats, Tokens
@@ -35,14 +36,14 @@ def compile_model(
     """Fills the folder, and yields a line of progress before each step."""
     yield "reading the weights"
     weights, tokenizer = load_weights(spec), Tokenizer(spec)
-    # Half precision halves the pages that a large vocabulary keeps in memory.
-    tables = weights.tables | {"words": weights.tables["words"].astype(np.float16)}
+    tables = weights.tables | _compact(weights.tables["words"], tokenizer)
     checks = samples.check_tokens(spec, tokenizer)
 
     def compiled(
         linears: Sequence[Linear], layout: type[Layout] = MatrixLayout, shape: Shape | None = None
     ) -> ov.CompiledModel:
-        fusing = {"SNIPPETS_MODE": "ENABLE" if layout.fuses else "DISABLE"}
+        # Generated kernels take 13 MB for each core and graph, which only long texts repay.
+        fusing = {"SNIPPETS_MODE": "DISABLE" if shape else "ENABLE"}
         model = graph.build(weights, linears, layout, shape)
         return core().compile_model(model, "CPU", options(threads) | fusing)
 
@@ -74,13 +75,19 @@ def compile_model(
     yield "saving"
     (folder / blob_name(None)).write_bytes(model.export_model().getvalue())
     # Each fixed shape holds its own copy of the weights, which is small enough only in int8.
-    shapes = shapes if precision == "int8" else []
-    for shape in shapes:
+    for shape in shapes if precision == "int8" else []:
         (folder / blob_name(shape)).write_bytes(compiled(linears, layout, shape).export_model().getvalue())
     for name, table in tables.items():
         np.save(folder / f"{name}.npy", table)
     np.savez(folder / "head.npz", *(values for step in weights.head for values in step))
-    (folder / "manifest.json").write_text(json.dumps({"precision": precision, "shapes": shapes}))
+    sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
+    (folder / "manifest.json").write_text(json.dumps({"precision": precision, "sizes": sizes}))
+
+
+def _compact(words: Floats, tokenizer: Tokenizer) -> dict[str, NDArray[Any]]:
+    """In alphabetical order, so that only the pages of the scripts in use are ever read into memory."""
+    order = sorted(range(len(words)), key=lambda token: tokenizer.decode([token]))
+    return {"words": words.astype(np.float16)[order], "word_rows": np.argsort(order)}
 
 
 def _has_fast_products(model: ov.CompiledModel) -> bool:

@@ -3,6 +3,7 @@
 import logging
 import mmap
 import shutil
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from zipfile import BadZipFile
@@ -22,9 +23,12 @@ from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
-# Graphs of fixed shape, for wide runs and for narrow ones. Each costs about 35 MB.
-_WIDE = [(1, 16), (1, 32), (1, SHARED_ROW)]
-_NARROW = [(BATCH_TOKENS // SHARED_ROW, SHARED_ROW), (1, SHARED_ROW)]
+# The fixed shapes for wide runs and for narrow ones. A batch takes the first that holds it.
+_SHAPES: dict[bool, list[Shape]] = {
+    True: [(1, 16), (1, 32), (1, SHARED_ROW)],
+    False: [(BATCH_TOKENS // SHARED_ROW, SHARED_ROW), (1, SHARED_ROW)],
+}
+_BLANK = Tokens([0], [0], False, "", "query")
 
 
 class FastEngine:
@@ -32,23 +36,29 @@ class FastEngine:
 
     def __init__(self, spec: ModelSpec, folder: Path, threads: int) -> None:
         manifest = read_json(folder / "manifest.json")
+        if any((folder / name).stat().st_size != size for name, size in manifest["sizes"].items()):
+            raise ValueError("a file was cut short")
         self.precision: str = manifest["precision"]
-        tables = {name: np.load(folder / f"{name}.npy") for name in ("positions", "types")}
-        tables["words"] = np.asarray(np.load(folder / "words.npy", mmap_mode="r"))
+        tables = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
         with np.load(folder / "head.npz") as saved:
             arrays = list(saved.values())
-        ends = Ends(tables, spec.pooling, list(map(Affine, arrays[::2], arrays[1::2])))
+        self._ends = Ends(tables, spec.pooling, list(map(Affine, arrays[::2], arrays[1::2])))
         self.dimensions: int = tables["words"].shape[1]
-
-        def runners(shapes: list[Shape], streams: int) -> dict[Shape | None, Runner]:
-            fixed = [shape for shape in shapes if list(shape) in manifest["shapes"]]
-            return {shape: _load(folder, ends, shape, threads, streams) for shape in [*fixed, None]}
-
-        self._wide, self._narrow = runners(_WIDE, 1), runners(_NARROW, threads)
+        self._threads = threads
+        self._blobs = {path.name: _map(path) for path in folder.glob("*.blob")}
+        self._shapes = {
+            wide: [shape for shape in shapes if blob_name(shape) in self._blobs]
+            for wide, shapes in _SHAPES.items()
+        }
+        self._runners: dict[tuple[Shape | None, bool], Runner] = {}
+        self._loading = threading.Lock()
+        # A lone query never waits for its graph.
+        for shape in self._shapes[True][:2] or [None]:
+            self._runner(shape, wide=shape is not None)
 
     @classmethod
     def load(cls, spec: ModelSpec, settings: Settings) -> "FastEngine":
-        shapes = [] if spec.pooling == "score" else sorted({*_WIDE, *_NARROW})
+        shapes = [] if spec.pooling == "score" else sorted({*_SHAPES[True], *_SHAPES[False]})
         folder = compiled_folder(spec, shapes, settings)
         try:
             return cls(spec, folder, settings.threads)
@@ -60,22 +70,34 @@ class FastEngine:
     def run(self, rows: Sequence[Row], wide: bool) -> Floats:
         # Fixed graphs agree with each other exactly, and with the graph for any shape only to about 0.998.
         # So a text's own length decides which kind runs it, whatever its batch.
-        runners, used = self._wide if wide else self._narrow, longest(rows)
-        shape = next(
-            (each for each in runners if each and each[0] in (1, len(rows)) and each[1] >= used), None
-        )
+        used = longest(rows)
+        fitting = (each for each in self._shapes[wide] if each[0] in (1, len(rows)) and each[1] >= used)
+        shape = next(fitting, None)
+        runner = self._runner(shape, wide)
         if shape and shape[0] < len(rows):
-            return np.concatenate([runners[shape].run([row]) for row in rows])
-        return runners[shape].run(rows)
+            return np.concatenate([runner.run([row]) for row in rows])
+        return runner.run(rows)
+
+    def _runner(self, shape: Shape | None, wide: bool) -> Runner:
+        """Loaded when first needed: a graph takes 40 to 80 MB, and about 0.2 s."""
+        if (shape, wide) not in self._runners:
+            with self._loading:
+                if (shape, wide) not in self._runners:
+                    self._runners[shape, wide] = self._import(shape, wide)
+        return self._runners[shape, wide]
+
+    def _import(self, shape: Shape | None, wide: bool) -> Runner:
+        blob = self._blobs[blob_name(shape)]
+        tensor = ov.Tensor(np.frombuffer(blob, np.uint8), shared_memory=True)
+        compiled = core().import_model(tensor, "CPU", options(self._threads, 1 if wide else self._threads))
+        rows, length = shape or (1, None)
+        runner = Runner(compiled, self._ends, length, tensor)
+        runner.run([[_BLANK]] * rows)
+        # That first run rearranged the weights into memory of OpenVINO's own.
+        blob.madvise(mmap.MADV_DONTNEED)
+        return runner
 
 
-def _load(folder: Path, ends: Ends, shape: Shape | None, threads: int, streams: int) -> Runner:
-    with (folder / blob_name(shape)).open("rb") as file:
-        blob = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-    tensor = ov.Tensor(np.frombuffer(blob, np.uint8), shared_memory=True)
-    rows, length = shape or (1, None)
-    runner = Runner(core().import_model(tensor, "CPU", options(threads, streams)), ends, length, tensor)
-    runner.run([[Tokens([0], [0], False, "", "query")]] * rows)
-    # That first run rearranged the weights into memory of OpenVINO's own.
-    blob.madvise(mmap.MADV_DONTNEED)
-    return runner
+def _map(path: Path) -> mmap.mmap:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)

@@ -29,8 +29,6 @@ class Linear:
 class Layout(ABC):
     # The axes that follow the channels'.
     _trailing: tuple[int, ...]
-    # Whether OpenVINO's generated, fused kernels pay for their memory.
-    fuses: bool
 
     def __init__(self, embeddings: Node, mask: Node, heads: int, epsilon: float) -> None:
         self._embeddings, self._mask, self._heads, self._epsilon = embeddings, mask, heads, epsilon
@@ -77,10 +75,9 @@ class Layout(ABC):
 
 
 class MatrixLayout(Layout):
-    """[tokens, channels], in which OpenVINO fuses attention into one kernel."""
+    """[tokens, channels], in which OpenVINO has one kernel for a norm and one for attention."""
 
     _trailing = ()
-    fuses = True
 
     def enter(self) -> Node:
         return _reshape(self._embeddings, [-1, self._width])
@@ -104,11 +101,11 @@ class MatrixLayout(Layout):
         return op.matmul(x, weight, False, True)
 
     def _quantize(self, x: Node, low: Floats, high: Floats) -> Node:
-        if self._embeddings.partial_shape.is_static or x.get_type_name() == "Gelu":
+        if x.get_type_name() == "Gelu":
             return super()._quantize(x, low, high)
-        # Here it cannot be fused with a neighbour, and alone it is 8 times as fast on a single channel.
-        step = (high - low) / _HIGHEST
-        plane = _reshape(self._affine(x, 1 / step, -low / step), [1, 1, -1, len(low)])
+        # Only after GELU does it join the product before it. Alone, it is 8 times as fast on one channel.
+        factor = (_HIGHEST / (high - low)).astype(np.float32)
+        plane = _reshape(self._affine(x, factor, -low * factor), [1, 1, -1, len(low)])
         return _reshape(op.fake_quantize(plane, _LOWEST, _HIGHEST, _LOWEST, _HIGHEST, 256), [-1, len(low)])
 
 
@@ -116,7 +113,6 @@ class ImageLayout(Layout):
     """[rows, channels, 1, length]. Without VNNI, an int8 convolution is twice as fast as a matrix product."""
 
     _trailing = (2, 3)
-    fuses = False
 
     def enter(self) -> Node:
         return _transpose(_reshape(self._embeddings, [0, 1, -1, self._width]), [0, 3, 1, 2])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from embed_service.models.engine import Floats, Row
 from embed_service.models.fast.weights import Affine
 
-Tables = Mapping[str, NDArray[np.floating[Any]]]
+Tables = Mapping[str, NDArray[Any]]
 
 _UNSEEN = np.float32(-1e9)
 
@@ -45,7 +45,7 @@ def lay_out(rows: Sequence[Row], length: int, tables: Tables) -> Inputs:
             used += size
         for column in (ids, types, positions):
             column.extend([0] * (length - used))
-    embeddings = tables["words"].take(ids, axis=0).astype(np.float32)
+    embeddings = tables["words"].take(tables["word_rows"].take(ids), axis=0).astype(np.float32)
     embeddings += tables["positions"].take(positions, axis=0)
     # Models with one token type ignore the tokenizer's second.
     embeddings += tables["types"].take(types, axis=0, mode="clip")

@@ -1,9 +1,10 @@
 """A model's weights, arranged as the graph uses them."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from embed_service.models.engine import Floats
@@ -20,8 +21,8 @@ class Affine(NamedTuple):
 class Weights:
     heads: int
     epsilon: float
-    # The look-up tables "words", "positions" and "types".
-    tables: dict[str, Floats]
+    # The look-up tables "words", "positions" and "types", and each token's row of the first, "word_rows".
+    tables: dict[str, NDArray[Any]]
     # One after the look-up, then two for each layer.
     norms: list[Affine]
     # Four for each layer: query, key and value stacked; attention output; expansion; contraction.
@@ -58,8 +59,10 @@ def load_weights(spec: ModelSpec) -> Weights:
             affine(f"{layer}.output.dense"),
         ]
         norms += [affine(f"{layer}.attention.output.LayerNorm"), affine(f"{layer}.output.LayerNorm")]
+    words = tensors["embeddings.word_embeddings.weight"]
     tables = {
-        "words": tensors["embeddings.word_embeddings.weight"],
+        "words": words,
+        "word_rows": np.arange(len(words)),
         "positions": tensors["embeddings.position_embeddings.weight"][first_position(config) :],
         "types": tensors["embeddings.token_type_embeddings.weight"],
     }
