@@ -35,12 +35,14 @@ class Writer:
         return f"{' '.join(self.random.choices(WORDS, k=4))} {self.random.randrange(10**6)}"
 
     def write_until_killed(self, service):
-        for count in range(10**9):
+        count = 0
+        while True:
             try:
                 self.write(service)
             except (chaja.Unavailable, httpx.TransportError):
                 return count
             self.acknowledged = self.in_flight
+            count += 1
 
     def check(self, service):
         """Says what became of the write in flight."""
@@ -122,7 +124,7 @@ def survive(folder, kills, seed=0):
                     counts.update(f"{kind}: in flight, {writer.check(service)}" for writer in writers)
                 counts["Chroma rebuilt"] += "rebuilding" in embedder.log
             if killed == kills:
-                return counts
+                break
             running = [
                 (kind, pool.submit(writer.write_until_killed, service))
                 for kind, (service, writers) in groups.items()
@@ -134,6 +136,7 @@ def survive(folder, kills, seed=0):
                 service.kill()
             for kind, writing in running:
                 counts[f"{kind}: acknowledged"] += writing.result()
+    return counts
 
 
 def main():

@@ -22,7 +22,7 @@ from service_kit.settings import ServiceSettings
 log = logging.getLogger(__name__)
 
 _POSTGRES_DISK_FULL = "53100"
-# By default a server that has vanished holds a call for a quarter of an hour or more. The URL can override these.
+# By default a server that has vanished holds a call for 15 minutes or more. The URL can override these.
 _POSTGRES_TIMEOUTS = {
     "connect_timeout": "5",
     "keepalives_idle": "10",

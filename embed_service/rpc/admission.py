@@ -1,4 +1,4 @@
-"""Bounds the calls in flight. The model's queues see only tokens, not calls that wait for a thread or a lock."""
+"""Bounds the calls in flight. The model's queues see only tokens, not calls that wait for something else."""
 
 from typing import Self
 

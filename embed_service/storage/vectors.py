@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 _BATCH = 5_000
 # How long a server that did not reply is left alone, so that not every step of a write waits for it.
 _REST_SECONDS = 60
-# Searches scan the mirror, so Chroma's neighbour graph is kept minimal. The default one doubles a write's cost.
+# Searches scan the mirror, so Chroma's neighbour graph is kept minimal. The default doubles a write's cost.
 _CONFIGURATION = {"hnsw": {"space": "cosine", "ef_construction": 8, "max_neighbors": 4, "num_threads": 1}}
 
 

@@ -1,0 +1,245 @@
+"""The embedding service under load, over the wire, with new text in every call.
+
+    python -m benchmarks.load [overload] [indexing] [ranks] [throughput] [soak] [--model NAME]
+
+Without names, everything but the ten-minute soak runs. The callers share the machine with the service.
+"""
+
+import argparse
+import asyncio
+import itertools
+import random
+import tempfile
+import time
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+import grpc
+import numpy as np
+import psutil
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+import chaja
+from benchmarks.texts import Texts
+from tests.orchestrators import running_orchestrator
+from tests.services import STAND_IN, running_embed_service
+
+QUERY_TOKENS, ITEM_TOKENS, PASSAGE_TOKENS = 14, 21, 100
+SEARCHED = "searched"
+_ids = map(str, itertools.count())
+
+
+class Bench:
+    def __init__(self, service, client, texts):
+        self.service, self.client, self.texts = service, client, texts
+
+    def documents(self, count):
+        return [chaja.Document(next(_ids), text) for text in self.texts.many(count, PASSAGE_TOKENS, 0.2)]
+
+    def items(self, count=300):
+        return [chaja.Item(next(_ids), text) for text in self.texts.many(count, ITEM_TOKENS)]
+
+    async def search(self, collection=SEARCHED):
+        await self.client.search(collection, self.texts.new(QUERY_TOKENS))
+
+    async def search_times(self, until, collection=SEARCHED):
+        """Milliseconds, of searches that come at random moments, 20 a second."""
+        times = []
+        while not until.done():
+            await asyncio.sleep(random.expovariate(20))
+            times.append(1000 * await seconds(self.search(collection)))
+        await until
+        return times
+
+    async def idle_times(self, collection=SEARCHED):
+        return await self.search_times(asyncio.create_task(asyncio.sleep(4)), collection)
+
+    async def compare_with_idle(self, label, work, collection=SEARCHED):
+        idle = np.median(await self.idle_times(collection))
+        busy = await self.search_times(asyncio.create_task(work), collection)
+        median, p95, p99 = np.percentile(busy, [50, 95, 99])
+        print(
+            f"Search {label}: idle median {idle:.1f} ms; median {median:.1f}, p95 {p95:.1f} "
+            f"({p95 / idle:.1f}x), p99 {p99:.1f}, of {len(busy)}"
+        )
+
+
+async def seconds(work):
+    started = time.perf_counter()
+    await work
+    return time.perf_counter() - started
+
+
+def megabytes(service):
+    return psutil.Process(service.process.pid).memory_info().rss / 2**20
+
+
+async def capacity(call, callers, duration=3):
+    """Calls a second, when each caller waits for its reply."""
+    started, finished = time.perf_counter(), 0
+
+    async def caller():
+        nonlocal finished
+        while time.perf_counter() - started < duration:
+            await call()
+            finished += 1
+
+    await asyncio.gather(*(caller() for _ in range(callers)))
+    return finished / (time.perf_counter() - started)
+
+
+async def flood(bench, label, call, rate, duration=5):
+    """Calls come at five times `rate`, whatever becomes of the earlier ones."""
+    outcomes, checks = {}, []
+
+    async def attempt():
+        sent = time.perf_counter()
+        try:
+            await call()
+            outcome = "served"
+        except chaja.ChajaError as error:
+            outcome = type(error).__name__
+        outcomes.setdefault(outcome, []).append(time.perf_counter() - sent)
+
+    async def watch_health():
+        async with grpc.aio.insecure_channel(
+            bench.service.target, [("grpc.enable_http_proxy", 0)]
+        ) as channel:
+            while time.perf_counter() - started < duration:
+                check = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
+                checks.append((await seconds(check), megabytes(bench.service)))
+                await asyncio.sleep(0.2)
+
+    started, sent = time.perf_counter(), 0
+    async with asyncio.TaskGroup() as calls:
+        calls.create_task(watch_health())
+        while (elapsed := time.perf_counter() - started) < duration:
+            for _ in range(min(int(5 * rate * elapsed) - sent, 100)):
+                calls.create_task(attempt())
+                sent += 1
+            await asyncio.sleep(0.005)
+    total = time.perf_counter() - started
+    slowest_check, most_memory = np.max(checks, axis=0)
+    print(f"{label}: capacity {rate:.1f}/s, offered {sent / duration:.1f}/s ({sent / duration / rate:.1f}x)")
+    for outcome, times in sorted(outcomes.items()):
+        print(
+            f"  {outcome}: {len(times)} ({len(times) / total:.1f}/s), median {np.median(times) * 1000:.0f} ms"
+        )
+    print(f"  slowest health check {slowest_check * 1000:.0f} ms; at most {most_memory:.0f} MB")
+    print(
+        f"  drained {total - duration:.1f} s after; then Search median {np.median(await bench.idle_times()):.1f} ms"
+    )
+
+
+async def overload(bench):
+    async def rank():
+        await bench.client.rank(bench.texts.new(QUERY_TOKENS), bench.items())
+
+    print(
+        f"Search, idle: median {np.median(await bench.idle_times()):.1f} ms; {megabytes(bench.service):.0f} MB"
+    )
+    await flood(bench, "Search", bench.search, await capacity(bench.search, 32))
+    await flood(bench, "Cold Rank of 300", rank, await capacity(rank, 2))
+
+
+async def indexing(bench):
+    documents = bench.documents(10_000)
+
+    async def upsert():
+        # In parts, or building the messages would hold up this process's own searches.
+        for start in range(0, len(documents), 250):
+            await bench.client.upsert("indexed", documents[start : start + 250])
+
+    await bench.compare_with_idle("while 10,000 passages are indexed", upsert())
+
+
+async def ranks(bench):
+    lists = [bench.items() for _ in range(40)]
+
+    async def caller():
+        while lists:
+            await bench.client.rank(bench.texts.new(QUERY_TOKENS), lists.pop())
+
+    async def callers():
+        await asyncio.gather(caller(), caller())
+
+    await bench.compare_with_idle("while cold 300-item Ranks keep arriving", callers())
+
+
+async def throughput(bench, count=1000, rounds=3):
+    client, spent = bench.client, Counter()
+    for _ in range(rounds):
+        texts = [each.text for each in bench.documents(count)]
+        spent["Embed"] += await seconds(client.embed(texts, "passage"))
+        spent["Upsert"] += await seconds(client.upsert("upserted", bench.documents(count)))
+        spent["ReplaceSource"] += await seconds(
+            client.replace_source("replaced", "a", bench.documents(count))
+        )
+    for name, total in spent.items():
+        print(f"{name}: {count * rounds / total:.0f} passages/s ({total / spent['Embed']:.2f}x Embed's time)")
+    single = [await seconds(client.upsert("upserted", bench.documents(1))) for _ in range(50)]
+    print(f"Upsert of one passage: median {np.median(single) * 1000:.1f} ms")
+
+
+@contextmanager
+def shop(service):
+    with tempfile.TemporaryDirectory() as folder:
+        assistant = Path(folder, "shop.toml")
+        assistant.write_text(f'name = "shop"\ncollection = "{SEARCHED}"')
+        with running_orchestrator(folder, service.target, [assistant]) as orchestrator:
+            yield orchestrator
+
+
+async def soak(bench, minutes=10):
+    """Every kind of call. The caches are filled first, since they grow up to their bounds by design."""
+    client, texts = bench.client, bench.texts
+    for _ in range(20):
+        await client.warm_items(bench.items(1000))
+
+    def chat():
+        user = next(_ids)
+        for _ in range(5):
+            orchestrator.ask("shop", texts.new(QUERY_TOKENS))
+        orchestrator.send("shop", user, user, texts.new(QUERY_TOKENS))
+
+    with shop(bench.service) as orchestrator:
+        started, rounds = time.monotonic(), 0
+        for minute in range(1, minutes + 1):
+            while time.monotonic() - started < 60 * minute:
+                documents = bench.documents(3)
+                await asyncio.gather(
+                    *(bench.search() for _ in range(5)),
+                    client.rank(texts.new(QUERY_TOKENS), bench.items(20)),
+                    client.embed(texts.many(5, ITEM_TOKENS), "passage"),
+                    client.replace_source(SEARCHED, "changing", documents),
+                    asyncio.to_thread(chat),
+                    asyncio.sleep(0.5),
+                )
+                rounds += 1
+            memory = f"{megabytes(bench.service):.0f} MB and {megabytes(orchestrator):.0f} MB"
+            print(f"minute {minute}: {rounds * 14} calls; the services hold {memory}", flush=True)
+
+
+SCENARIOS = {each.__name__: each for each in (overload, indexing, ranks, throughput, soak)}
+
+
+async def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenarios", nargs="*", default=[name for name in SCENARIOS if name != "soak"])
+    parser.add_argument("--model", default=STAND_IN)
+    arguments = parser.parse_args()
+    scenarios = [SCENARIOS[name] for name in arguments.scenarios]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_embed_service(folder, model=arguments.model) as service,
+    ):
+        async with chaja.AsyncClient(service.target) as client:
+            bench = Bench(service, client, Texts(arguments.model))
+            await client.upsert(SEARCHED, bench.documents(300))
+            for scenario in scenarios:
+                await scenario(bench)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
