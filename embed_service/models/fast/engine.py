@@ -53,8 +53,10 @@ class FastEngine:
         self._runners: dict[tuple[Shape | None, bool], Runner] = {}
         self._loading = threading.Lock()
         # A lone query never waits for its graph.
-        for shape in self._shapes[True][:2] or [None]:
-            self._runner(shape, wide=shape is not None)
+        for shape in self._shapes[True][:2]:
+            self._runner(shape, wide=True)
+        if not self._runners:
+            self._runner(None, wide=False)
 
     @classmethod
     def load(cls, spec: ModelSpec, settings: Settings) -> "FastEngine":

@@ -60,7 +60,7 @@ def load_weights(spec: ModelSpec) -> Weights:
         ]
         norms += [affine(f"{layer}.attention.output.LayerNorm"), affine(f"{layer}.output.LayerNorm")]
     words = tensors["embeddings.word_embeddings.weight"]
-    tables = {
+    tables: dict[str, NDArray[Any]] = {
         "words": words,
         "word_rows": np.arange(len(words)),
         "positions": tensors["embeddings.position_embeddings.weight"][first_position(config) :],
