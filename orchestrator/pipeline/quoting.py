@@ -1,5 +1,9 @@
 """Replies made of the documents' own sentences, for when Claude is absent or fails."""
 
+import re
+from itertools import groupby
+from typing import NamedTuple
+
 import chaja
 from orchestrator.claude.requests import paragraphs
 from orchestrator.pipeline import evidence as gather
@@ -10,10 +14,19 @@ from orchestrator.text import sentence_spans
 
 _SECTIONS = 2
 _SENTENCES = 3
-# A section this short is quoted whole, so that no exception is cut from its rule.
-_WHOLE_CHARS = 300
 _QUOTE_CHARS = 1_000
 _RANKED_SENTENCES = 100
+_QUALIFIES = re.compile(r"(?:다만|단|이때|이 경우|그러나|하지만|However|But|Except|Unless)\b|※")
+
+
+class _Sentence(NamedTuple):
+    section: Section
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.section.text[self.start : self.end].strip()[:_QUOTE_CHARS]
 
 
 async def without_claude(turn: Turn, otherwise: Reply) -> Reply:
@@ -40,37 +53,50 @@ async def after_failure(turn: Turn, evidence: Evidence | None = None, agent: str
 
 async def _quotation(turn: Turn, evidence: Evidence | None) -> Reply | None:
     evidence = evidence or await gather.top_sections(turn, turn.config.retrieval.top_k)
+    sections = evidence.relevant[:_SECTIONS]
+    sentences = [
+        _Sentence(section, start, end)
+        for section in sections
+        for start, end in sentence_spans(section.text)[:_RANKED_SENTENCES]
+    ]
+    with turn.timed("quoting"):
+        chosen = await _matching(turn, evidence.query, sentences)
     sources, blocks = [], []
-    for section in evidence.relevant[:_SECTIONS]:
-        with turn.timed("quoting"):
-            quotes = await _best_passages(turn, evidence.query, section)
-        sources += [Source(id=section.id, title=section.title, quote=quote) for quote in quotes]
-        blocks.append(
-            "\n".join([*([f"[{section.title}]"] if section.title else []), *(f"“{q}”" for q in quotes)])
-        )
+    for section, quotes in groupby(_joined(chosen), key=lambda quote: quote.section):
+        texts = [quote.text for quote in quotes]
+        sources += [Source(id=section.id, title=section.title, quote=text) for text in texts]
+        heading = [f"[{section.title}]"] if section.title else []
+        blocks.append("\n".join([*heading, *(f"“{text}”" for text in texts)]))
     if not sources:
         return None
     answer = paragraphs(turn.config.texts.quoted, *blocks)
     return Reply(answer=answer, reason="quoted", agent=turn.config.specialist.name, sources=sources)
 
 
-async def _best_passages(turn: Turn, query: str, section: Section) -> list[str]:
-    """The best sentences in the document's order, with neighbours joined."""
-    text = section.text
-    spans = sentence_spans(text)[:_RANKED_SENTENCES]
-    if len(text) <= _WHOLE_CHARS or len(spans) <= _SENTENCES:
-        chosen = list(range(len(spans)))
-    else:
+async def _matching(turn: Turn, query: str, sentences: list[_Sentence]) -> list[_Sentence]:
+    """The best sentences in the documents' order, each with any exception that follows it."""
+    best = set(range(_SENTENCES))
+    if len(sentences) > _SENTENCES:
         items = [
-            chaja.Item(str(n), text=text[start:end][:_QUOTE_CHARS]) for n, (start, end) in enumerate(spans)
+            chaja.Item(str(n), title=each.section.title, text=each.text) for n, each in enumerate(sentences)
         ]
         try:
             ranked = await turn.retrieval(share=0.5).rank(query, items, top_k=_SENTENCES)
-            chosen = sorted(int(item.id) for item in ranked.items)
+            best = {int(item.id) for item in ranked.items}
         except chaja.ChajaError as error:
             turn.survived("quoting", f"ranking sentences failed: {type(error).__name__}")
-            chosen = list(range(_SENTENCES))
-    firsts = [n for n in chosen if n - 1 not in chosen]
-    lasts = [n for n in chosen if n + 1 not in chosen]
-    runs = zip(firsts, lasts, strict=True)
-    return [text[spans[first][0] : spans[last][1]].strip()[:_QUOTE_CHARS] for first, last in runs]
+    return [
+        sentence
+        for n, sentence in enumerate(sentences)
+        if n in best or (n - 1 in best and _QUALIFIES.match(sentence.text))
+    ]
+
+
+def _joined(sentences: list[_Sentence]) -> list[_Sentence]:
+    """Neighbours become one quote."""
+    runs: list[_Sentence] = []
+    for sentence in sentences:
+        if runs and runs[-1].section is sentence.section and runs[-1].end == sentence.start:
+            sentence = sentence._replace(start=runs.pop().start)
+        runs.append(sentence)
+    return runs
