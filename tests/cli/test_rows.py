@@ -157,3 +157,15 @@ def test_ids_are_unique_and_within_the_limit(titles):
     ids = [each.id for each in to_documents([Draft(title, "글") for title in titles], "a.md", own_ids=True)]
     assert len(set(ids)) == len(titles)
     assert all(len(each) <= 512 for each in ids)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.json", '{"faq": {"1": {"질문": "왜", "답변": "가"}, "2": {"질문": "뭘", "답변": "나"}}}'),
+        ("a.csv", "id,질문(영문),질문,답변\n1.0,why,왜,가\n2.0,what,뭘,나"),
+    ],
+)
+def test_exports_keep_their_ids(tmp_path, name, text):
+    found = [(each.id, each.title, each.text) for each in drafts(tmp_path / name, text).drafts]
+    assert found == [("1", "왜", "가"), ("2", "뭘", "나")]

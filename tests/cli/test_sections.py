@@ -50,7 +50,14 @@ def test_articles_are_sections_however_the_text_was_saved(tmp_path, data):
     "heading",
     [
         *("제2조(환불)", "제 2 조 [환불]", "제2조 【환불】", "제2조 환불", "제2조. 환불", "제2조"),
-        *("■ 제2조 (환불)", "[제2조 환불]", "제1조의2(환불(취소))", "제２조（환불）", "Article 2. Refunds"),
+        *(
+            "■ 제2조 (환불)",
+            "[제2조 환불]",
+            "제1조의2(환불(취소))",
+            "제２조（환불）",
+            "Article 2. Refunds",
+            "2조 (환불)",
+        ),
     ],
 )
 def test_ways_to_write_an_article(tmp_path, heading):
@@ -75,7 +82,7 @@ def test_ways_to_write_an_article(tmp_path, heading):
             "제2조(환불) 규정은 따로 정합니다.",
             "제7조(해지) 신청은 앱에서 합니다.",
         ),
-        *("자세한 것은 제2조 (환불)", "제2조 (환불) ........ 3", "Article 2 of the Act"),
+        *("자세한 것은 제2조 (환불)", "제2조 (환불) ........ 3", "Article 2 of the Act", "제17조 (청약철회)"),
     ],
 )
 def test_a_mention_of_an_article_is_not_a_section(tmp_path, mention):
@@ -101,7 +108,14 @@ def test_a_second_set_of_terms_names_its_articles(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "titles", [("1. 항목", "2. 목적"), ("■ 항목", "■ 목적"), ("[항목]", "[목적]"), ("Q. 왜?", "Q. 뭘?")]
+    "titles",
+    [
+        ("1. 항목", "2. 목적"),
+        ("1) 항목", "2) 목적"),
+        ("■ 항목", "■ 목적"),
+        ("[항목]", "[목적]"),
+        ("Q. 왜?", "Q. 뭘?"),
+    ],
 )
 def test_headings_set_by_hand_are_told_from_lists(tmp_path, titles):
     body = "1. 이름\n2. 전화번호\n3. 주소"
@@ -341,3 +355,8 @@ def test_cited_laws_name_their_articles(tmp_path):
         "【법규1】민법 > 제27조 (실종)",
         "【법규2】상법 > 제28조 (상호)",
     ]
+
+
+def test_terms_pasted_into_html_keep_their_articles(tmp_path):
+    page = "<div>제1조 (목적)\n조건을 정합니다.\n\n  제2조 (정의)\n회원을 말합니다.</div>"
+    assert list(sections(tmp_path / "a.html", page)) == ["제1조 (목적)", "제2조 (정의)"]

@@ -25,9 +25,9 @@ def warn(text: str) -> None:
     print(safe(text), file=sys.stderr, flush=True)
 
 
-def print_json(value: Any) -> None:
-    text = json.dumps(value, ensure_ascii=False, indent=2, default=asdict)
-    print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+def print_json(value: Any, indent: int | None = 2) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=indent, default=asdict)
+    print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text), flush=True)
 
 
 def excerpt(text: str, limit: int = 160) -> str:

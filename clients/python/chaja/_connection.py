@@ -43,6 +43,11 @@ _OPTIONS: ChannelOptions = [
     ("grpc.max_reconnect_backoff_ms", 400),
     # A restarted container may have a new address, and by default a name is looked up only every 30 s.
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
+    # A machine that freezes or vanishes closes no connection, and would hold calls until their deadline.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 5_000),
+    ("grpc.http2.ping_timeout_ms", 5_000),
+    ("grpc.http2.max_pings_without_data", 0),
     # A proxy variable meant for the web must not receive documents and keys.
     ("grpc.enable_http_proxy", 0),
 ]

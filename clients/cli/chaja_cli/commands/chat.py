@@ -1,4 +1,3 @@
-import json
 import os
 import sys
 from argparse import Namespace
@@ -52,7 +51,7 @@ def _typed_lines(interactive: bool) -> Iterator[str]:
 def _turn(api: ChatApi, path: str, body: dict[str, Any], *, as_json: bool) -> Any:
     if as_json:
         reply = api.post(path, body)
-        print(json.dumps(reply), flush=True)
+        print_json(reply, indent=None)
         return reply
     shown: list[str] = []
 

@@ -25,7 +25,7 @@ _TEXTS = (
     _ANSWER,
     "text|body|bodyhtml|본문|descriptions?|desc|설명|(상품|제품|물품)?(상세)?설명|(product|item)description",
     "contents?|내용|상세|상세내용|상세정보|details?|response|reply|output|completion",
-    ".*(answer|답변|description|설명|내용|소개)|answer(text|ko|kr)|(답변|answer)\\d",
+    ".*(answer|response|답변|description|설명|내용|소개)|answer(text|ko|kr)|(답변|answer)\\d",
 )
 _IDS = (
     "id|아이디",
@@ -116,6 +116,8 @@ def find_roles(names: dict[int, str], options: ColumnOptions) -> Roles:
     def recognised(role: str, patterns: Sequence[str]) -> int | None:
         for pattern in patterns:
             matches = [index for index, name in free.items() if is_named(name, pattern)]
+            # `질문` comes before `질문(영문)`.
+            matches = [index for index in matches if "(" not in names[index]] or matches
             if len(matches) == 1:
                 del free[matches[0]]
                 return matches[0]

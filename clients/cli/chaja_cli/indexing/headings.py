@@ -20,7 +20,8 @@ _UNITS |= {"part": "part", "chapter": "chapter", "section": "article", "article"
 LEGAL = frozenset(_UNITS.values())
 
 _LEGAL_NUMBER = re.compile(
-    r"[-■□▣◆◇●○◎▶\[【<〈(]? ?(?:\d{1,3}\. )?(?:제 ?(?P<ko>\d{1,4}) ?(?P<ko_unit>[편장절관조])(?: ?의 ?\d+)?"
+    r"[-■□▣◆◇●○◎▶\[【<〈(]? ?(?:\d{1,3}\. )?"
+    r"(?:(?:제 ?|(?=\d+ ?조 ?[(\[]))(?P<ko>\d{1,4}) ?(?P<ko_unit>[편장절관조])(?: ?의 ?\d+)?"
     r"|(?P<en_unit>part|chapter|article|section) (?P<en>\d{1,4})(?!\.?\d))",
     re.IGNORECASE,
 )
@@ -34,7 +35,7 @@ _MENTION = re.compile(
 )
 _CONTENTS_ENTRY = re.compile(r"[.·…‥]{3} ?\d+$")
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "【": "】", "<": ">", "〈": "〉", "「": "」", "［": "］"}
-_NUMBERED = re.compile(r"(\d{1,3})\.(?!\d) ?(?=\S)")
+_NUMBERED = re.compile(r"(\d{1,3})([.)])(?!\d) ?(?=\S)")
 _SYMBOL = re.compile(r"[■□▣◆◇●◎▶▷★#]|[ⅠⅡⅢⅣⅤⅥⅦⅧⅨⅩ]|[\[【<〈](?=.+[\]】>〉]$)")
 _LABELLED = re.compile(r"[\[【<〈](\D+)\d+[\]】>〉] ?\w")
 _QUESTION = re.compile(r"(?:Q|질문) ?\d{0,4} ?[.:)] ?\S")
@@ -168,6 +169,7 @@ def _in_sequence(headings: list[Heading]) -> Iterator[Heading]:
             continue
         seen += 1
         number, ahead = heading.number, articles[seen : seen + _LOOK_AHEAD]
+        goes_on = last and ahead and ahead[0].number == last + 1
         if heading.doubtful:
             skips = heading.label and heading.rest and number >= last + ("의" not in heading.ordinal)
             follows = number == last + 1 or skips
@@ -175,6 +177,8 @@ def _in_sequence(headings: list[Heading]) -> Iterator[Heading]:
             restarts = number == 1 and heading.label and ahead and ahead[0].number == 2
             if not (restarts or (follows and not overtaken)):
                 continue
+        elif goes_on and number not in (1, last, last + 1) and not (heading.level or heading.marked):
+            continue  # Another text's article, cited on a line of its own.
         last = number
         yield replace(heading, doubtful=heading.doubtful and not heading.label)
 
@@ -223,7 +227,7 @@ def _informal(lines: list[Line], taken: set[int]) -> list[Heading]:
     """Of the ways to set a heading by hand, the one that comes first is the outermost."""
     free = [(index, line) for index, line in enumerate(lines) if index not in taken and not line.literal]
     questions = [_plain(index, line, "question") for index, line in free if _is_question(line)]
-    styles: dict[str, list[Heading]] = {"numbered": list(_numbered(lines, free))}
+    styles: dict[str, list[Heading]] = {f"1{stop}": list(_numbered(lines, free, stop)) for stop in ".)"}
     for index, line in free:
         text = _unmarked(line.text)
         if not text or not _is_short(text, _INFORMAL_CHARS) or _QUESTION.match(text):
@@ -267,10 +271,12 @@ def _is_question(line: Line) -> bool:
     )
 
 
-def _numbered(lines: list[Line], free: list[tuple[int, Line]]) -> Iterator[Heading]:
+def _numbered(lines: list[Line], free: list[tuple[int, Line]], stop: str) -> Iterator[Heading]:
     """`1. 수집 항목`, `2. 이용 목적`, told from the numbered lists under them."""
     numbers = {
-        index: int(found[1]) for index, line in free if (found := _NUMBERED.match(_unmarked(line.text)))
+        index: int(found[1])
+        for index, line in free
+        if (found := _NUMBERED.match(_unmarked(line.text))) and found[2] == stop
     }
     last, listed, doubtful = 0, 0, False
     for index, number in numbers.items():

@@ -56,7 +56,7 @@ class Exclusions:
             if each in chosen:
                 self.excluded.add(each)
             elif not any(map(is_marked, candidate)):
-                self.published[each] = candidate[0]
+                self.published[each] = max(candidate, key=len)
         return [each in chosen for each in digests]
 
 

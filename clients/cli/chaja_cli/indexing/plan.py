@@ -111,7 +111,7 @@ class Planner:
                 )
         if not result.drafts and not result.left_out:
             raise FileError("the file is empty: it holds no text besides headings and comments")
-        result.notes += content.notes
+        result.left_out += content.left_out
         memory = replace(
             memory,
             path=str(file.path),

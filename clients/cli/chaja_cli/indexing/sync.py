@@ -42,7 +42,8 @@ def sync(
     if any(plan.error and plan.source not in planner.stored for plan in plans):
         # The file that failed may be one of these under a new name.
         yield from (
-            Outcome(name, name, notes=["its file is gone; kept until no new file fails"]) for name in gone
+            Outcome(name, notes=["the file is gone; its documents stay until no new file fails"])
+            for name in gone
         )
         gone = {}
     writer = _Writer(client, collection, options.dry_run, gone)

@@ -50,7 +50,7 @@ class Sheet:
 class Content:
     lines: list[Line] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
 
 
 def tidy(text: str) -> str:

@@ -20,6 +20,8 @@ _BLOCKS = {*_HEADINGS, *_PREFORMATTED} | set(
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _KEEPS_BREAKS = re.compile(r"white-space\s*:\s*pre", re.IGNORECASE)
+# A style sheet may keep the line breaks of pasted terms, so the one before an article stays.
+_SOURCE_BREAK = re.compile(r"\n(?![ \t]*제 ?\d+ ?조)")
 _MAX_SPAN = 1000
 
 
@@ -35,8 +37,8 @@ def page_notes(html: str) -> tuple[list[Line], list[str]]:
     page = LexborHTMLParser(html)
     titles = [Line(tidy(node.text())) for node in page.css("head > title")]
     hidden = sum(_is_hidden(node) and bool(node.text().strip()) for node in page.css("[hidden], [style]"))
-    notes = [f"left out: elements that the page hides ({hidden})"] if hidden else []
-    return margin_marks(titles), notes
+    left_out = [f"elements that the page hides ({hidden})"] if hidden else []
+    return margin_marks(titles), left_out
 
 
 def _lines(node: LexborNode, markdown: bool) -> list[Line]:
@@ -67,7 +69,7 @@ class _Page:
             if node.is_text_node:
                 text = node.text_content or ""
                 # Markdown lines that follow a tag are passed through raw, and keep their breaks.
-                self._pieces.append(text if breaks or self._markdown else text.replace("\n", " "))
+                self._pieces.append(text if breaks or self._markdown else _SOURCE_BREAK.sub(" ", text))
                 self._all_bold &= bold or not MARKER.sub("", text).strip()
             elif node.is_comment_node:
                 self._mark(node.comment_content or "")

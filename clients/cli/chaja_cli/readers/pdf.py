@@ -38,8 +38,8 @@ def read(data: bytes) -> Content:
     if len(scanned) * 2 > len(pages) or not any(pages):
         raise FileError("the PDF is scanned or has no text layer; run OCR on it, or index the original")
     lines = levels_from_sizes(_paragraphs(_without_running_heads(pages), widths))
-    notes = [f"left out: pages that are only pictures ({', '.join(map(str, scanned))})"] if scanned else []
-    return Content(lines, notes=notes)
+    left_out = [f"pages that are only pictures ({', '.join(map(str, scanned))})"] if scanned else []
+    return Content(lines, left_out=left_out)
 
 
 def _without_running_heads(pages: list[list[Row]]) -> list[list[Row]]:

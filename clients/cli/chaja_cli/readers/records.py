@@ -46,6 +46,8 @@ def _record_lists(value: Any, name: str) -> dict[str, list[Any]]:
     """Finds the records in wrappers such as {"data": {"items": [...]}}."""
     if isinstance(value, list):
         return {name: value} if not name or any(isinstance(each, dict) for each in value) else {}
+    if _is_keyed(value):
+        return {name: [{"id": key} | record for key, record in value.items()]}
     found: dict[str, list[Any]] = {}
     for key, inner in value.items() if isinstance(value, dict) else ():
         found |= _record_lists(inner, f"{name}.{key}" if name else key)
@@ -54,6 +56,18 @@ def _record_lists(value: Any, name: str) -> dict[str, list[Any]]:
         if isinstance(inner, str) and MARKER.search(tidy(inner)):
             raise FileError(f"“{key}”, outside the records, is marked internal; mark their titles instead")
     return found
+
+
+def _is_keyed(value: Any) -> bool:
+    """Records under their ids, as a document database exports them: objects with the same text fields."""
+    if (
+        not isinstance(value, dict)
+        or len(value) < 2
+        or not all(isinstance(each, dict) for each in value.values())
+    ):
+        return False
+    texts = [{key for key, inner in each.items() if isinstance(inner, str)} for each in value.values()]
+    return len(set.intersection(*texts)) > 1
 
 
 def _ungrouped(record: Any) -> list[Any]:

@@ -41,8 +41,8 @@ def _plain(text: str) -> list[Line]:
 
 def read_html(data: bytes) -> Content:
     html = decode(data)
-    marks, notes = page_notes(html)
-    return Content(marks + html_lines(html), notes=notes)
+    marks, left_out = page_notes(html)
+    return Content(marks + html_lines(html), left_out=left_out)
 
 
 def read_markdown(data: bytes) -> Content:
