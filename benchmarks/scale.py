@@ -1,43 +1,34 @@
-"""How Search, Rank and writes grow with the collection, inside one process (no network).
+"""How Search, Rank, writes, memory and start-up grow with the collection, over gRPC.
 
-python benchmarks/scale.py [--model NAME] [--passages N]
+python -m benchmarks.scale DATA_DIR [--model NAME] [--passages N]
 
-Documents are the example listings, recombined. Queries go through the real model, with new text in every
-call. The documents' vectors are random, which costs a scan the same and saves embedding them all.
+Starts its own service on DATA_DIR and keeps the collection there, so a second run embeds nothing.
+Documents are the example listings, recombined. Every query is new text. Linux only.
 """
 
 import argparse
-import asyncio
 import itertools
 import json
 import random
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from functools import partial
-from statistics import median
-from typing import Any
+from pathlib import Path
+from statistics import fmean, median
 
-import embed_service  # noqa: F401  (limits BLAS threads, as in the service, before numpy loads)
-
-# isort: split
+import chromadb
+import grpc
 import numpy as np
 
+import chaja
 from chaja.structs import to_struct
 from chaja.v1 import retrieval_pb2 as pb
+from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 from chaja_cli.bundled import EXAMPLES
-from embed_service.models.embedder import Embedder
-from embed_service.models.reranker import Reranker
-from embed_service.models.scheduler import Scheduler
-from embed_service.models.spec import embedder_spec
-from embed_service.retrieval.passages import Passage
-from embed_service.retrieval.snapshot import Entry, Snapshot
-from embed_service.rpc import finding
-from embed_service.searcher import Searcher
-from embed_service.settings import Settings
+from embed_service.keys import text_key
+from embed_service.retrieval.passages import readable, titled
+from tests.services import STAND_IN, running_embed_service
 
-CALLS = 60
-LOAD_STEP = 4_000
-FILTERS: dict[str, dict[str, Any]] = {
+CALLS = 100
+FILTERS = {
     "no filter": {},
     "one category": {"category": "가전"},
     "most pass": {"$or": [{"price": {"$gte": 10_000}}, {"tags": {"$contains": "책상"}}]},
@@ -45,80 +36,126 @@ FILTERS: dict[str, dict[str, Any]] = {
 LISTINGS = [json.loads(line) for line in (EXAMPLES / "barter/listings.jsonl").read_text("utf-8").splitlines()]
 
 
-def entries(dimensions: int) -> Iterator[Entry]:
-    chance, generator = random.Random(0), np.random.default_rng(0)
-    for number in itertools.count():
-        listing = chance.choice(LISTINGS)
-        text = " ".join(each["description"] for each in [listing, *chance.sample(LISTINGS, 3)])
-        vector = generator.standard_normal((1, dimensions), np.float32)
+def documents(count):
+    chance = random.Random(0)
+    made = []
+    for number in range(count):
+        listing, other = chance.sample(LISTINGS, 2)
         metadata = {key: listing[key] for key in ("category", "price", "tags")}
-        title, passages = f"{listing['title']} {number}", [Passage(text, 0, len(text))]
-        yield Entry(str(number), title, text, "", metadata, passages, vector / np.linalg.norm(vector))
+        text = f"{other['description'].split('. ')[0]} {number}"
+        made.append(chaja.Document(str(number), text, listing["title"], metadata))
+    return made
 
 
-def queries() -> Iterator[str]:
-    chance = random.Random(1)
+def queries():
+    chance, seen = random.Random(1), set()
     while True:
         wanted, other = chance.sample(LISTINGS, 2)
-        yield " ".join(other["description"].split()[:2] + wanted["title"].split()[-2:])
+        text = " ".join(other["description"].split()[:1] + wanted["title"].split()[-2:])
+        if text not in seen:
+            seen.add(text)
+            yield text
 
 
-async def median_ms(call: Callable[[Any], Awaitable[object]], requests: Iterator[Any]) -> float:
+def load(client, collection, wanted):
+    held = {each.name: each.documents for each in client.list_collections()}.get(collection, 0)
+    if held < len(wanted):
+        client.upsert(collection, wanted[held:])
+
+
+def report(name, call, requests):
     times = []
-    for request in itertools.islice(requests, CALLS):
+    for request in list(itertools.islice(requests, CALLS)):
         start = time.perf_counter()
-        await call(request)
-        times.append(time.perf_counter() - start)
-    return median(times) * 1000
+        call(request)
+        times.append((time.perf_counter() - start) * 1000)
+    print(f"{name:52} median {median(times):6.2f} ms, p95 {np.quantile(times, 0.95):6.2f}", flush=True)
 
 
-async def recall(searcher: Searcher, embedder: Embedder, snapshot: Snapshot, held: list[Entry]) -> float:
-    vectors = np.concatenate([entry.vectors for entry in held])
-    shares = []
-    for query in itertools.islice(queries(), 10):
-        exact = {held[at].id for at in (vectors @ (await embedder.embed([query], "query"))[0]).argsort()[-10:]}
-        found = await finding.search(searcher, snapshot, pb.SearchRequest(query=query, mode=pb.SEARCH_MODE_VECTOR))
-        shares.append(len(exact & {hit.id for hit in found.hits}) / len(exact))
-    return float(np.mean(shares))
+def time_ranks(stub, texts):
+    report("Embed", stub.Embed, (pb.EmbedRequest(texts=[text], role=pb.TEXT_ROLE_QUERY) for text in texts))
+    for size in (300, 2_000):
+        items = [pb.Item(id=each.id, title=each.title, text=each.text) for each in documents(size + 100)]
+        stub.WarmItems(pb.WarmItemsRequest(items=items[:size]))
+        stub.WarmItems(pb.WarmItemsRequest(items=items[size:]))
+        same = (pb.RankRequest(query=text, items=items[:size]) for text in texts)
+        report(f"Rank, {size} items met before, the same list", stub.Rank, same)
+        varied = (pb.RankRequest(query=text, items=random.sample(items, size)) for text in texts)
+        report(f"Rank, {size} items met before, a new selection", stub.Rank, varied)
 
 
-async def measure(searcher: Searcher, embedder: Embedder, passages: int) -> None:
-    texts, supply = queries(), entries(embedder.dimensions)
-    embed = await median_ms(lambda text: embedder.embed([text], "query"), texts)
-    print(f"embedding the query alone: {embed:.1f} ms")
-    items = [pb.Item(id=each["id"], title=each["title"], text=each["description"]) for each in LISTINGS]
-    ranks = (pb.RankRequest(query=text, items=random.sample(items, len(items))) for text in texts)
-    print(f"Rank, {len(items)} items met before: {await median_ms(partial(finding.rank, searcher), ranks):.1f} ms")
-
-    for size in (12, passages // 10, passages):
-        held = list(itertools.islice(supply, size))
-        snapshot, start = Snapshot.empty(embedder.dimensions), time.perf_counter()
-        for first in range(0, size, LOAD_STEP):
-            snapshot = snapshot.apply(held[first : first + LOAD_STEP], [])
-        print(f"{size:,} passages: indexed in {time.perf_counter() - start:.1f} s")
-        print(f"  recall@10 against an exact scan: {await recall(searcher, embedder, snapshot, held):.2f}")
-        for name, where in FILTERS.items():
-            searches = (pb.SearchRequest(query=text, where=to_struct(where, "where")) for text in texts)
-            print(f"  Search, {name}: {await median_ms(partial(finding.search, searcher, snapshot), searches):.1f} ms")
-        times = []
-        for entry in itertools.islice(supply, CALLS):
-            start = time.perf_counter()
-            snapshot = snapshot.apply([entry], [held[0].id])
-            times.append((time.perf_counter() - start) * 1000)
-        print(f"  one write: {median(times):.1f} ms, at most {max(times):.1f}")
+def time_collection(client, stub, collection, texts):
+    for name, where in FILTERS.items():
+        struct = to_struct(where, "where")
+        searches = (pb.SearchRequest(collection=collection, query=text, where=struct) for text in texts)
+        report(f"Search {collection}, {name}", stub.Search, searches)
+    writes = ([chaja.Document("extra", text)] for text in texts)
+    report(f"Upsert one into {collection}", lambda written: client.upsert(collection, written), writes)
+    client.delete(collection, ["extra"])
 
 
-async def main() -> None:
+def compare_with_exact(data_dir, held, searches):
+    """`searches` pairs a query's vector with the ids that Search gave. Chroma has the float32 vectors."""
+    folder = next(data_dir.rglob("chroma.sqlite3")).parent
+    chroma = chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
+    index = max(chroma.list_collections(), key=lambda each: each.count())
+    keys = [text_key(readable(titled(each.title, each.text))).hex() for each in held]
+    stored = {}
+    for start in range(0, len(keys), 5_000):
+        batch = index.get(keys[start : start + 5_000], include=["embeddings"])
+        stored.update(zip(batch["ids"], batch["embeddings"].astype(np.float32), strict=True))
+    vectors = np.array([stored[key] for key in keys])
+
+    def nearest(query):
+        return index.query([query], n_results=10, include=[])["ids"][0]
+
+    ours, theirs = [], []
+    for query, found in searches:
+        exact = (vectors @ np.array(query, np.float32)).argsort()[-10:]
+        ours.append(len({held[at].id for at in exact} & set(found)) / 10)
+        theirs.append(len({keys[at] for at in exact} & set(nearest(query))) / 10)
+    print(f"recall@10 against an exact float32 scan: {fmean(ours):.3f}; Chroma's HNSW: {fmean(theirs):.3f}")
+    report("Chroma's HNSW alone, in this process", nearest, (query for query, _ in searches))
+
+
+def megabytes(service):
+    status = Path(f"/proc/{service.process.pid}/status").read_text()
+    return int(status.split("VmRSS:")[1].split()[0]) // 1024
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--model", default=Settings().model)
+    parser.add_argument("data_dir", type=Path)
+    parser.add_argument("--model", default=STAND_IN)
     parser.add_argument("--passages", type=int, default=100_000)
     args = parser.parse_args()
-    settings = Settings(model=args.model)
-    with Scheduler(settings) as scheduler:
-        embedder = Embedder.load(embedder_spec(settings), scheduler, settings)
-        searcher = await Searcher.create(embedder, Reranker(scheduler, settings), None, settings.cache_dir)
-        await measure(searcher, embedder, args.passages)
+    held, texts, large = documents(args.passages), queries(), f"scale-{args.passages}"
+
+    start = time.perf_counter()
+    with (
+        running_embed_service(args.data_dir, model=args.model) as service,
+        chaja.Client(service.target, timeout=600) as client,
+        grpc.insecure_channel(service.target) as channel,
+    ):
+        stored = sum(each.documents for each in client.list_collections())
+        print(
+            f"ready with {stored:,} documents in {time.perf_counter() - start:.1f} s, {megabytes(service)} MB"
+        )
+        stub = RetrievalStub(channel)
+        time_ranks(stub, texts)
+        for collection, wanted in (("scale-12", held[:12]), (large, held)):
+            load(client, collection, wanted)
+            time_collection(client, stub, collection, texts)
+        print(f"after these calls: {megabytes(service)} MB")
+        searches = [
+            (
+                client.embed([text], "query")[0].values,
+                [hit.id for hit in client.search(large, text, mode="vector").hits],
+            )
+            for text in itertools.islice(texts, CALLS)
+        ]
+    compare_with_exact(args.data_dir, held, searches)
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
+
+from cachetools import LRUCache
 
 from embed_service.metrics import CACHE
 from embed_service.models.embedder import Embedder
-from embed_service.retrieval.documents import Document
-from embed_service.retrieval.items import Item
+from embed_service.retrieval.items import Item, Items
 from embed_service.retrieval.keywords import extract
 from embed_service.retrieval.passages import split
 
@@ -16,6 +18,8 @@ Content = tuple[str, str]
 
 # About 16,000 short listings.
 ITEM_CACHE_BYTES = 64 * 1024 * 1024
+# About a dozen lists of 300 short listings.
+LIST_CACHE_BYTES = 16 * 1024 * 1024
 
 _HITS, _MISSES = (CACHE.labels("items", result) for result in ("hit", "miss"))
 
@@ -29,18 +33,33 @@ class ItemCache:
         # Not cachetools, whose look-ups would be a large part of a Rank over known items.
         self._items: OrderedDict[Content, Item] = OrderedDict()
         self.size = 0
+        self._lists: LRUCache[bytes, tuple[Items, int]] = LRUCache(LIST_CACHE_BYTES, lambda kept: kept[1])
+
+    async def get_list(self, key: bytes, read: Callable[[], tuple[list[str], list[Content]]]) -> Items:
+        """Backends rank one feed for query after query, so a recent list is not even read again."""
+        if kept := self._lists.get(key):
+            _HITS.inc(len(kept[0].ids))
+            return kept[0]
+        ids, contents = read()
+        items = Items(ids, await self.get(contents))
+        if (size := len(key) + items.size) <= LIST_CACHE_BYTES:
+            self._lists[key] = items, size
+        return items
 
     async def get(self, contents: Sequence[Content]) -> list[Item]:
-        found = {content: item for content in contents if (item := self._items.get(content))}
-        for content in found:
+        known = list(map(self._items.get, contents))
+        for content in compress(contents, known):
             self._items.move_to_end(content)
+        found = list(filter(None, known))
         _HITS.inc(len(found))
-        if missing := [content for content in dict.fromkeys(contents) if content not in found]:
-            _MISSES.inc(len(missing))
-            for content, item in zip(missing, await self._build(missing), strict=True):
-                found[content] = item
-                self._keep(content, item)
-        return [found[content] for content in contents]
+        if len(found) == len(contents):
+            return found
+        missing = list({content: None for content, item in zip(contents, known, strict=True) if not item})
+        _MISSES.inc(len(missing))
+        built = dict(zip(missing, await self._build(missing), strict=True))
+        for content, item in built.items():
+            self._keep(content, item)
+        return [item or built[content] for content, item in zip(contents, known, strict=True)]
 
     async def _build(self, contents: Sequence[Content]) -> list[Item]:
         # A busy service refuses before any work is spent.
@@ -53,8 +72,7 @@ class ItemCache:
         items = []
         for (title, text), own, terms in zip(contents, passages, keywords, strict=True):
             spans = tuple((passage.start, passage.end) for passage in own)
-            # A copy, or one item would keep the whole batch's vectors alive.
-            items.append(Item(Document(title, text, spans, vectors[: len(own)].copy()), terms))
+            items.append(Item.of(title, text, spans, vectors[: len(own)], terms))
             vectors = vectors[len(own) :]
         return items
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from embed_service import search_setup
-from embed_service.item_cache import Content, ItemCache
+from embed_service.item_cache import ItemCache
 from embed_service.metrics import step
 from embed_service.models.embedder import Embedder
 from embed_service.models.reranker import Reranker
@@ -103,16 +103,15 @@ class Searcher:
             )
         return chosen, found.corrected
 
-    async def rank(self, contents: Sequence[Content], question: Question) -> tuple[Ranking, str]:
-        """The order of `contents`, and the corrected query if there is one."""
-        if not contents:
-            return ranking.NOTHING, ""
+    async def rank(
+        self, get_items: Callable[[], Awaitable[Items]], question: Question
+    ) -> tuple[Ranking, Sequence[str], str]:
+        """The order of the items, their ids by row, and the corrected query if there is one."""
         async with self._embedding(question) as embedding:
             with step("items"):
-                items = await self.items.get(contents)
-                corpus = await _run(len(items) <= INLINE_PASSAGES, lambda: Items(items))
-            found = await self._order(corpus, None, question, embedding, len(items))
-        return found.ranking.take(slice(question.top_k)), found.corrected
+                items = await get_items()
+            found = await self._order(items, None, question, embedding, len(items.ids))
+        return found.ranking.take(slice(question.top_k)), items.ids, found.corrected
 
     @asynccontextmanager
     async def _embedding(self, question: Question) -> AsyncIterator[Awaitable[Floats] | None]:

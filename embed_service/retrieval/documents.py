@@ -2,12 +2,15 @@
 
 from typing import NamedTuple, Protocol
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
 from embed_service.retrieval.index import KeywordIndex
 
 Floats = NDArray[np.float32]
+# A scan is bound by memory traffic, so stored vectors are half as wide. Cosines move by about 0.00002.
+Halves = NDArray[np.float16]
 Rows = NDArray[np.intp]
 Spans = tuple[tuple[int, int], ...]
 
@@ -17,7 +20,7 @@ class Document(NamedTuple):
     text: str
     # One span and one vector for each passage.
     spans: Spans
-    vectors: Floats
+    vectors: Halves
 
 
 class Corpus(Protocol):
@@ -31,6 +34,14 @@ class Corpus(Protocol):
         """The cosine of each row's best passage. `rows` ascend; None means all."""
 
     def document(self, row: int) -> Document: ...
+
+
+def cosines(vectors: Halves, query: Floats | Halves) -> Floats:
+    if not len(vectors):
+        return np.empty(0, np.float32)
+    # numpy has no fast product of halves.
+    products = numkong.cdist(query.astype(np.float16)[None], vectors, metric="dot", out_dtype="float32")
+    return np.asarray(products).ravel()
 
 
 def best_of_each(passage_scores: Floats, starts: Rows) -> Floats:

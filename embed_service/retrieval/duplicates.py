@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from embed_service.retrieval.documents import Floats
+import numpy as np
+
+from embed_service.retrieval.documents import Halves, cosines
 from embed_service.retrieval.words import fold, read
 
 # A quick first test, which near copies pass on any model.
-LEAST_COSINE = 0.9
+LEAST_COSINE = 0.8
 # The share of content terms that two copies have in common.
 LEAST_OVERLAP = 0.8
 MOST_COMPARED = 4
@@ -27,7 +29,7 @@ _NEGATION = re.compile(
 @dataclass(frozen=True)
 class Evidence:
     text: str
-    vector: Floats
+    vector: Halves
 
     @cached_property
     def facts(self) -> tuple[list[str], list[str]]:
@@ -55,11 +57,11 @@ class Shown:
         self._evidence: list[Evidence] = []
 
     def add_if_new(self, evidence: Evidence) -> bool:
-        cosines = [float(evidence.vector.dot(other.vector)) for other in self._evidence]
+        closeness = cosines(np.array([other.vector for other in self._evidence]), evidence.vector).tolist()
         close = sorted(
-            (at for at, cosine in enumerate(cosines) if cosine >= LEAST_COSINE), key=cosines.__getitem__
+            ((cosine, at) for at, cosine in enumerate(closeness) if cosine >= LEAST_COSINE), reverse=True
         )
-        if any(evidence.repeats(self._evidence[at]) for at in close[-MOST_COMPARED:]):
+        if any(evidence.repeats(self._evidence[at]) for _, at in close[:MOST_COMPARED]):
             return False
         self._evidence.append(evidence)
         return True

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from embed_service.retrieval.documents import Document, Floats
+from embed_service.retrieval.documents import Document, Floats, cosines
 from embed_service.retrieval.passages import composed, readable, titled
 from embed_service.retrieval.words import Word, fold
 
 # A hit holds the whole of a document up to this long.
 EXCERPT_CHARS = 2_000
 MOST_CLUES = 24
+VECTOR_SHARE = 0.3
 
 
 def best_passage(document: Document, words: Sequence[Word], query: Floats | None) -> int:
@@ -27,8 +28,8 @@ def best_passage(document: Document, words: Sequence[Word], query: Floats | None
         rarity = np.log1p(len(passages) / counts.clip(min=1)) * (counts > 0)
         scores += rarity @ holds / rarity.sum()
     if query is not None:
-        cosines = document.vectors @ query
-        scores += 0.3 * (cosines - cosines.min()) / (np.ptp(cosines) or 1)
+        closeness = cosines(document.vectors, query)
+        scores += VECTOR_SHARE * (closeness - closeness.min()) / (np.ptp(closeness) or 1)
     return int(scores.argmax())
 
 

@@ -28,9 +28,9 @@ class KeywordIndex:
 
     @classmethod
     def of(cls, documents: Sequence[Keywords]) -> "KeywordIndex":
-        vocabulary = Vocabulary("".join([document.names for document in documents]))
-        lengths = np.array([document.length for document in documents], np.float32)
-        return cls([Shard(0, Postings.of(documents), vocabulary)], lengths)
+        *_, lengths, names = zip(*documents, strict=True)
+        shard = Shard(0, Postings.of(documents), Vocabulary("".join(names)))
+        return cls([shard], np.fromiter(lengths, np.float32, len(lengths)))
 
     @cached_property
     def size(self) -> int:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embed_service.retrieval.documents import Document, Floats, Rows, best_of_each
+from embed_service.retrieval.documents import Document, Floats, Rows, Spans, best_of_each, cosines
 from embed_service.retrieval.index import KeywordIndex
 from embed_service.retrieval.keywords import Keywords
 
@@ -17,26 +17,37 @@ SPAN_OVERHEAD = 120
 class Item(NamedTuple):
     document: Document
     keywords: Keywords
+    # What the document's vectors are a view of. Bytes join several times faster than arrays.
+    vector_bytes: bytes
+    # Roughly its bytes in memory.
+    size: int
 
-    @property
-    def size(self) -> int:
-        """Roughly its bytes in memory."""
-        document, keywords = self
-        characters = len(document.title) + len(document.text) + len(keywords.names)
-        passages = document.vectors.nbytes + SPAN_OVERHEAD * len(document.spans)
-        return ITEM_OVERHEAD + 2 * characters + passages + len(keywords.terms) + 2 * len(keywords.counts)
+    @classmethod
+    def of(cls, title: str, text: str, spans: Spans, vectors: Floats, keywords: Keywords) -> "Item":
+        packed = vectors.astype(np.float16).tobytes()
+        document = Document(title, text, spans, np.frombuffer(packed, np.float16).reshape(vectors.shape))
+        characters = len(title) + len(text) + len(keywords.names)
+        terms = len(keywords.terms) + 2 * len(keywords.counts)
+        size = ITEM_OVERHEAD + SPAN_OVERHEAD * len(spans) + len(packed) + 2 * characters + terms
+        return cls(document, keywords, packed, size)
 
 
 class Items:
-    def __init__(self, items: Sequence[Item]) -> None:
-        self._documents = [item.document for item in items]
-        self.index = KeywordIndex.of([item.keywords for item in items])
-        self._vectors = np.concatenate([document.vectors for document in self._documents])
-        self._starts = np.cumsum([0, *(len(document.spans) for document in self._documents[:-1])])
+    def __init__(self, ids: Sequence[str], items: Sequence[Item]) -> None:
+        self.ids = ids
+        self._documents: Sequence[Document]
+        self._documents, keywords, packed, sizes = zip(*items, strict=True)
+        self.index = KeywordIndex.of(keywords)
+        # It keeps its items alive, and holds a joined copy of them.
+        self.size: int = 2 * sum(sizes)
+        dimensions = self._documents[0].vectors.shape[1]
+        self._vectors = np.frombuffer(b"".join(packed), np.float16).reshape(-1, dimensions)
         self.passages = len(self._vectors)
+        lengths = np.fromiter(map(len, packed), np.intp, len(packed))
+        self._starts = (lengths.cumsum() - lengths) // self._vectors[0].nbytes
 
     def similarities(self, query: Floats, rows: Rows | None) -> Floats:
-        scores = best_of_each(self._vectors @ query, self._starts)
+        scores = best_of_each(cosines(self._vectors, query), self._starts)
         return scores if rows is None else scores[rows]
 
     def document(self, row: int) -> Document:

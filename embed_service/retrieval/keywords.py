@@ -49,5 +49,5 @@ def extract(title: str, text: str) -> Keywords:
         bytes([count if count < MOST_COUNTED else MOST_COUNTED for count in counts.values()]),
         bytes(places.values()),
         counts.total(),
-        "".join([f"{name}\n" for name in names if len(name) > 1]),
+        "".join([f"{name}\n" for name in names if len(name) > 1 and (name.isascii() or name >= "가")]),
     )

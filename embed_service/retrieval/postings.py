@@ -23,13 +23,14 @@ class Postings(NamedTuple):
 
     @classmethod
     def of(cls, documents: Sequence[Keywords]) -> "Postings":
+        terms, counts, places, *_ = zip(*documents, strict=True)
         return cls(
-            np.frombuffer(b"".join([document.terms for document in documents]), np.int64),
-            np.arange(len(documents), dtype=np.int32).repeat(
-                [len(document.counts) for document in documents]
+            np.frombuffer(b"".join(terms), np.int64),
+            np.arange(len(counts), dtype=np.int32).repeat(
+                np.fromiter(map(len, counts), np.intp, len(counts))
             ),
-            np.frombuffer(b"".join([document.counts for document in documents]), np.uint8),
-            np.frombuffer(b"".join([document.places for document in documents]), np.uint8),
+            np.frombuffer(b"".join(counts), np.uint8),
+            np.frombuffer(b"".join(places), np.uint8),
         )
 
     @classmethod
@@ -43,7 +44,7 @@ class Postings(NamedTuple):
         """The postings of `terms` (sorted), with each term replaced by its position there."""
         sieve = np.zeros(SIEVE_MASK + 1, bool)
         sieve[terms & SIEVE_MASK] = True
-        likely = self.take(np.flatnonzero(sieve[self.terms & SIEVE_MASK]))
+        likely = self.take(np.flatnonzero(sieve.take(self.terms & SIEVE_MASK)))
         positions = terms[:-1].searchsorted(likely.terms)
         return likely._replace(terms=positions).take(terms[positions] == likely.terms)
 

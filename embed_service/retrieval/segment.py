@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embed_service.retrieval.columns import Columns, Mask
-from embed_service.retrieval.documents import Document, Floats, Rows, Spans, best_of_each
+from embed_service.retrieval.documents import Document, Floats, Halves, Rows, Spans, best_of_each, cosines
 from embed_service.retrieval.keywords import extract
 from embed_service.retrieval.passages import Passage
 from embed_service.retrieval.postings import InvertedPostings, Postings
@@ -43,7 +43,7 @@ class Record(NamedTuple):
 @dataclass(frozen=True)
 class Segment:
     records: list[Record]
-    vectors: Floats
+    vectors: Halves
     # Where each record's vectors begin, and then where the last ones end.
     starts: Rows
     lengths: Floats
@@ -59,7 +59,7 @@ class Segment:
         ]
         return cls(
             records,
-            np.concatenate([entry.vectors for entry in entries], dtype=np.float32),
+            np.concatenate([entry.vectors for entry in entries], dtype=np.float16),
             _starts(records),
             np.array([each.length for each in keywords], np.float32),
             InvertedPostings.of(Postings.of(keywords)),
@@ -99,12 +99,14 @@ class Segment:
 
     def similarities(self, query: Floats, rows: Rows | None) -> Floats:
         if rows is None or len(rows) * GATHER_COST > len(self.records):
-            scores = best_of_each(self.vectors @ query, self.starts[:-1])
+            scores = best_of_each(cosines(self.vectors, query), self.starts[:-1])
             return scores if rows is None else scores[rows]
+        if len(self.vectors) == len(self.records):
+            return cosines(self.vectors[rows], query)
         sizes = self.starts[rows + 1] - self.starts[rows]
         starts = sizes.cumsum() - sizes
         picked = (self.starts[rows] - starts).repeat(sizes) + np.arange(sizes.sum())
-        return best_of_each(self.vectors[picked] @ query, starts)
+        return best_of_each(cosines(self.vectors[picked], query), starts)
 
     def document(self, row: int) -> Document:
         record = self.records[row]

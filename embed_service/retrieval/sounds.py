@@ -7,7 +7,6 @@ search follows only the readings that some word of the collection begins with.
 import re
 import unicodedata
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from embed_service.retrieval.hangul import jamo_table
@@ -50,11 +49,9 @@ def sound(hangul: str) -> str:
 
 
 def _rules(pairs: Sequence[tuple[str, str]]) -> Rules:
-    """Each (from, to) under the first letter that it takes; under "" if it takes none."""
-    rules = defaultdict(list)
-    for source, target in pairs:
-        rules[source[:1]].append((source, target))
-    return dict(rules)
+    """Each (from, to) under the first letter that it takes. Those that take none are under every key."""
+    firsts = {"", *(source[:1] for source, _ in pairs)}
+    return {first: [pair for pair in pairs if pair[0][:1] in ("", first)] for first in firsts}
 
 
 _READINGS = [
@@ -88,18 +85,17 @@ def spellings(hangul: str, latin_words: Sequence[str]) -> set[str]:
 
 def _rewrites(source: str, rules: Rules, targets: Sequence[str]) -> set[str]:
     found = set()
-    pending = [(0, "")]
+    pending, last = [(0, "")] if targets else [], len(targets) - 1
     seen: set[tuple[int, str]] = set()
     while pending and len(seen) < MOST_STEPS:
         at, written = pending.pop()
-        for taken, given in (*rules.get(source[at : at + 1] or "$", ()), *rules.get("", ())):
-            state = (at + len(taken), prefix := written + given)
-            if not source.startswith(taken, at) or state in seen:
+        for taken, given in rules.get(source[at : at + 1], ()):
+            if not source.startswith(taken, at):
                 continue
-            nearest = bisect_left(targets, prefix)
-            if nearest < len(targets) and targets[nearest].startswith(prefix):
+            nearest = targets[bisect_left(targets, prefix := written + given, 0, last)]
+            if nearest.startswith(prefix) and (state := (at + len(taken), prefix)) not in seen:
                 seen.add(state)
                 pending.append(state)
-                if state == (len(source), targets[nearest]):
+                if state == (len(source), nearest):
                     found.add(prefix)
     return found

@@ -3,13 +3,23 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
 from embed_service.retrieval.hangul import blur, from_keys, initials_pattern, to_keys
 from embed_service.retrieval.index import KeywordIndex
 from embed_service.retrieval.synonyms import Synonyms
-from embed_service.retrieval.words import GRAMMAR_TAGS, NOUN_TAGS, fold, read, spelling, tagged, word
+from embed_service.retrieval.words import (
+    CACHED_WORDS,
+    GRAMMAR_TAGS,
+    NOUN_TAGS,
+    fold,
+    read,
+    spelling,
+    tagged,
+    word,
+)
 
 MOST_GUESSES = 3
 MOST_WEIGHED = 30
@@ -102,12 +112,12 @@ class Speller:
         """The word, then the word without its particles and without a sound noun at either end."""
         parsed = word(typed)
         first, last = parsed.pieces[0], parsed.nouns[-1] if parsed.nouns else ""
-        starts = [0, len(first)] if len(first) > 1 and self.presence(first) else [0]
+        starts = [0, len(first)] if 1 < len(first) < len(typed) - 1 and self.presence(first) else [0]
         ends = [len(typed), len(parsed.stem)]
         if self.in_sentence and len(parsed.stem) > 1 and parsed.nouns[:1] == (parsed.stem,):
             # In a sentence, what follows a noun is a particle.
             ends = [len(parsed.stem)]
-        if len(last) > 1 and self.presence(last):
+        if len(last) > 1 and typed.rindex(last) > 1 and self.presence(last):
             ends.append(typed.rindex(last))
         for start in starts:
             for end in dict.fromkeys(ends):
@@ -115,12 +125,14 @@ class Speller:
                     yield start, end
 
     def _near(self, typed: str, edits: int) -> list[str]:
+        near = self.index.names(lambda names: names.near_hangul(typed, edits)) - {typed}
+        if not near:
+            return []
         keys = to_keys(typed)
 
         def distance(name: str) -> tuple[int, int]:
             return OSA.distance(blur(keys), blur(to_keys(name))), OSA.distance(keys, to_keys(name))
 
-        near = self.index.names(lambda names: names.near_hangul(typed, edits)) - {typed}
         if self.in_sentence:
             near = {name for name in near if word(name).kind == "noun"}
         # A word that sounds different gets no allowance for sound-alike letters on top, unless it is long.
@@ -132,6 +144,7 @@ class Speller:
         return []
 
 
+@lru_cache(CACHED_WORDS)
 def _is_a_word(text: str) -> bool:
     """Whether the dictionary reads it as one word with its endings."""
     first, *rest = tagged(text)

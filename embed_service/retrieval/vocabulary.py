@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -11,12 +11,20 @@ from rapidfuzz.distance import OSA
 from embed_service.retrieval import sounds
 from embed_service.retrieval.hangul import blur, to_keys
 from embed_service.retrieval.postings import Ints
-from embed_service.retrieval.words import read, spelling
+from embed_service.retrieval.words import CACHED_WORDS, read, spelling
+
+# Each Rank has a vocabulary of its own, made of words that earlier ones had too.
+_sound = lru_cache(CACHED_WORDS)(sounds.sound)
+
+
+@lru_cache(CACHED_WORDS)
+def _blurred_keys(hangul: str) -> str:
+    return blur(to_keys(hangul))
 
 
 class Vocabulary:
     def __init__(self, lines: str) -> None:
-        """`lines` holds a word on each line, and may repeat them."""
+        """`lines` holds a Hangul or an ASCII word on each line, and may repeat them."""
         self.lines = lines
 
     @classmethod
@@ -40,7 +48,7 @@ class Vocabulary:
     def near_hangul(self, typed: str, edits: int) -> set[str]:
         """Words within so many keystrokes, not counting those between letters that sound alike."""
         found = process.extract(
-            blur(to_keys(typed)), self._blurred, scorer=OSA.distance, score_cutoff=edits, limit=None
+            _blurred_keys(typed), self._blurred, scorer=OSA.distance, score_cutoff=edits, limit=None
         )
         return {self._hangul[at] for _, _, at in found}
 
@@ -51,7 +59,7 @@ class Vocabulary:
 
     @cached_property
     def _latin(self) -> list[str]:
-        return sorted(set(re.findall("[a-z]{2,}(?=\n)", self.lines)))
+        return sorted(set(self.lines.encode("ascii", "ignore").decode().split()))
 
     @cached_property
     def _hangul(self) -> list[str]:
@@ -59,12 +67,12 @@ class Vocabulary:
 
     @cached_property
     def _blurred(self) -> list[str]:
-        return blur(to_keys("\n".join(self._hangul))).splitlines()
+        return list(map(_blurred_keys, self._hangul))
 
     @cached_property
     def _by_sound(self) -> dict[str, list[str]]:
         by_sound = defaultdict(list)
-        for name, heard in zip(self._hangul, sounds.sound("\n".join(self._hangul)).split("\n"), strict=False):
+        for name, heard in zip(self._hangul, map(_sound, self._hangul), strict=True):
             by_sound[heard].append(name)
         return by_sound
 

@@ -1,16 +1,15 @@
 """Search, Rank and WarmItems: checks and wire conversion."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from chaja import InvalidRequest, limits
 from chaja.structs import from_struct
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.item_cache import Content
 from embed_service.retrieval import filters
-from embed_service.retrieval.ranking import Ranking
 from embed_service.retrieval.snapshot import Snapshot
 from embed_service.rpc.checks import check_count, check_ids, check_text
+from embed_service.rpc.scores import scored
 from embed_service.searcher import Mode, Question, Searcher
 
 DEFAULT_TOP_K = 10
@@ -31,30 +30,38 @@ async def search(searcher: Searcher, snapshot: Snapshot, request: pb.SearchReque
     question = _question(request, request.top_k or DEFAULT_TOP_K)
     (ranking, excerpts), corrected = await searcher.search(snapshot, question, _filter(request))
 
-    response = pb.SearchResponse(corrected_query=corrected)
-    for row, score, text in zip(ranking.rows.tolist(), ranking.scores.tolist(), excerpts, strict=True):
+    response = scored(pb.SearchResponse, ranking)
+    response.corrected_query = corrected
+    for hit, row, text in zip(response.hits, ranking.rows.tolist(), excerpts, strict=True):
         record = snapshot.record(row)
-        hit = response.hits.add(
-            id=record.id, title=record.title, text=text, score=score, source=record.source
-        )
+        hit.id, hit.title, hit.text, hit.source = record.id, record.title, text, record.source
         if record.metadata:
             hit.metadata.update(record.metadata)
-    _add_signals(response.hits, ranking)
     return response
 
 
 async def rank(searcher: Searcher, request: pb.RankRequest) -> pb.RankResponse:
     question = _question(request, request.top_k or len(request.items))
     check_count("items", len(request.items), limits.RANK_ITEMS)
-    items = list(request.items)
-    ids = [item.id for item in items]
-    check_ids("items", ids)
-    ranking, corrected = await searcher.rank(_contents(items), question)
+    if not request.items:
+        return pb.RankResponse()
 
-    response = pb.RankResponse(corrected_query=corrected)
-    add = response.items.add
-    scored = zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True)
-    _add_signals([add(id=ids[row], score=score) for row, score in scored], ranking)
+    def read_items() -> tuple[list[str], list[Content]]:
+        items = request.items[:]
+        ids = [item.id for item in items]
+        check_ids("items", ids)
+        return ids, _contents(items)
+
+    # Without its query, the request identifies the list of items.
+    request.ClearField("query")
+    ranking, ids, corrected = await searcher.rank(
+        lambda: searcher.items.get_list(request.SerializeToString(), read_items), question
+    )
+
+    response = scored(pb.RankResponse, ranking)
+    response.corrected_query = corrected
+    for item, row in zip(response.items[:], ranking.rows.tolist(), strict=True):
+        item.id = ids[row]
     return response
 
 
@@ -84,12 +91,3 @@ def _contents(items: Iterable[pb.Item]) -> list[Content]:
         if len(title) + len(text) > limits.TEXT_CHARS or not (title.strip() or text.strip()):
             check_text(f"items[{index}]", title + text, limits.TEXT_CHARS)
     return contents
-
-
-def _add_signals(results: Sequence[pb.Hit] | Sequence[pb.RankedItem], ranking: Ranking) -> None:
-    signals = [result.signals for result in results]
-    for name in ("vector", "keyword", "coverage", "rerank"):
-        if (values := getattr(ranking, name)) is not None:
-            for each, value in zip(signals, values.tolist(), strict=True):
-                if not math.isnan(value):
-                    setattr(each, name, value)

@@ -39,5 +39,7 @@ def snapshot_of(listings):
 def keyword_search(snapshot, text, synonyms=SYNONYMS):
     """The ids that match, best first, and the corrected query."""
     query = understand(text, snapshot.index, synonyms)
-    ranked = ranking.best_first(ranking.fuse(snapshot.rows(None), None, bm25.score(query, snapshot.index), 0), 100)
+    ranked = ranking.best_first(
+        ranking.fuse(snapshot.rows(None), None, bm25.score(query, snapshot.index), 0), 100
+    )
     return [snapshot.record(row).id for row in ranked.rows[ranked.scores > 0]], query.corrected

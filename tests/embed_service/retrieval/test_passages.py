@@ -10,7 +10,8 @@ from tests.embed_service.retrieval.building import ThreeCharacterTokens, vector
 
 WINDOW = ThreeCharacterTokens()
 TEXT = st.lists(
-    st.tuples(st.text(max_size=5) | st.sampled_from([" ", "\n\n", "합니다. ", "가"]), st.integers(1, 60)), max_size=12
+    st.tuples(st.text(max_size=5) | st.sampled_from([" ", "\n\n", "합니다. ", "가"]), st.integers(1, 60)),
+    max_size=12,
 ).map(lambda runs: "".join(text * times for text, times in runs))
 
 

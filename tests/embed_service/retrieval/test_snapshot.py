@@ -44,7 +44,7 @@ def test_every_snapshot_scores_as_its_documents_would_afresh(writes):
 
         early = snapshot.rows(filters.parse({"early": True}))
         expected = [(held[id].vectors @ vector(QUERY)).max() for id in ids if id < "c"]
-        assert snapshot.similarities(vector(QUERY), early) == pytest.approx(expected, abs=1e-5)
+        assert snapshot.similarities(vector(QUERY), early) == pytest.approx(expected, abs=1e-3)
 
 
 def test_one_write_shares_the_rest_of_the_collection():
@@ -58,6 +58,8 @@ def test_one_write_shares_the_rest_of_the_collection():
 def test_endless_rewriting_leaves_no_pile_of_dead_rows_or_words():
     snapshot = Snapshot.empty(8).apply([entry("kept", text="냉장고")], [])
     for number in range(200):
-        snapshot = snapshot.apply([entry("changing", text="x" + "".join("bcdfghjklm"[int(d)] for d in str(number)))], [])
+        snapshot = snapshot.apply(
+            [entry("changing", text="x" + "".join("bcdfghjklm"[int(d)] for d in str(number)))], []
+        )
     assert snapshot.passages == 2
     assert len(snapshot.index.names(lambda names: names.matching(".+"))) == 2
