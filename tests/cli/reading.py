@@ -3,19 +3,14 @@
 from chaja_cli import readers
 from chaja_cli.indexing.columns import ColumnOptions
 from chaja_cli.indexing.internal import Exclusions
-from chaja_cli.indexing.rows import split_rows
-from chaja_cli.indexing.sections import split_sections
+from chaja_cli.indexing.split import split
 
 
 def drafts(path, data=None, exclude=(), exclude_columns=(), **columns):
     if data is not None:
         path.write_bytes(data.encode() if isinstance(data, str) else data)
-    content, sections = readers.read(path), Exclusions(list(exclude))
-    if content.sheets:
-        return split_rows(
-            content.sheets, ColumnOptions(**columns), sections, Exclusions(list(exclude_columns))
-        )
-    return split_sections(content.lines, path.stem, sections)
+    excluded = Exclusions(list(exclude)), Exclusions(list(exclude_columns))
+    return split(path, readers.read(path), ColumnOptions(**columns), *excluded)
 
 
 def sections(path, data=None, **options):

@@ -9,9 +9,9 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Pt
 from fpdf import FPDF
+from hwpx import HwpxDocument
 
 from chaja_cli.errors import FileError
-from tests.cli.hangul_files import hwp, hwpx, memo, note, paragraph, table
 from tests.cli.reading import sections
 
 W = nsdecls("w")
@@ -99,47 +99,59 @@ def test_word_headings_by_type_size_and_a_mark_in_the_page_header(tmp_path):
         sections(tmp_path / "a.docx")
 
 
-def test_hwp_keeps_tables_and_notes_in_their_sections_and_drops_memos(tmp_path):
-    data = hwp(
-        paragraph("제1조 (메모) [내부]", control=note("head", "머리말")),
-        paragraph("", control=table([["SECRET", "SECRET"]])),
-        paragraph("SECRET", control=note("fn  ", "SECRET")),
-        paragraph("제2조 (환불)\n7일😀", control=note("tcmt", "SECRET")),
-        paragraph("", control=table([["종류", "기간"], ["카드", "3일"]])),
-        memo("SECRET"),
-    )
-    assert sections(tmp_path / "a.hwp", data) == {"제2조 (환불)": "7일😀\n| 종류 | 기간 |\n| 카드 | 3일 |"}
+either_hangul_format = pytest.mark.parametrize("suffix", ["hwp", "hwpx"])
 
 
-def test_hwpx_does_the_same(tmp_path):
-    def p(text, extra=""):
-        return f"<hp:p><hp:run><hp:t>{text}</hp:t>{extra}</hp:run></hp:p>"
+@either_hangul_format
+def test_hangul_files_keep_tables_and_notes_in_their_sections_and_drop_memos(tmp_path, suffix):
+    document = HwpxDocument.new()
 
-    def grid(*texts):
-        cells = "".join(f"<hp:tc><hp:subList>{p(text)}</hp:subList></hp:tc>" for text in texts)
-        return p("", f"<hp:tbl><hp:tr>{cells}</hp:tr></hp:tbl>")
+    def add_table(*texts):
+        table = document.add_table(2, 2)
+        for place, text in enumerate(texts):
+            table.set_cell_text(*divmod(place, 2), text)
 
-    remark = f'<hp:fieldBegin type="MEMO"><hp:subList>{p("SECRET")}</hp:subList></hp:fieldBegin>'
-    body = p("제1조 (메모) [내부]") + grid("SECRET", "SECRET")
-    body += p("제2조 (환불)<hp:lineBreak/><hp:deleteBegin/>SECRET<hp:deleteEnd/>7일", remark) + grid(
-        "카드", "3일"
-    )
-    assert sections(tmp_path / "a.hwpx", hwpx(body)) == {"제2조 (환불)": "7일\n| 카드 | 3일 |"}
+    document.page.set_header(text="머리말")
+    document.notes.add_footnote("SECRET", document.add_paragraph("제1조 (메모) [내부]"))
+    add_table(*["SECRET"] * 4)
+    document.add_paragraph("제2조 (환불)")
+    body = document.add_paragraph("SECRET7일😀")
+    document.tracking.delete(body, match="SECRET")
+    document.notes.add_memo("SECRET", anchor=body)
+    document.notes.add_footnote("주말은 뺍니다.", body)
+    add_table("종류", "기간", "카드", "3일")
+    assert sections(tmp_path / f"a.{suffix}", document.to_bytes(format=suffix)) == {
+        "제2조 (환불)": "7일😀\n주말은 뺍니다.\n| 종류 | 기간 |\n| 카드 | 3일 |"
+    }
 
 
-def test_outline_paragraphs_in_hangul_files_are_headings_unless_they_form_a_list(tmp_path):
-    levels = {"메모 [내부]": 1, "하위": 2, "SECRET": 0, "환불": 1, "카드": 2, "현금": 2}
-    header = "".join(
-        f'<hh:paraPr id="{level}"><hh:heading type="OUTLINE" level="{level - 1}"/></hh:paraPr>'
-        for level in (1, 2)
-    )
-    body = "".join(
-        f'<hp:p paraPrIDRef="{level}"><hp:run><hp:t>{text}</hp:t></hp:run></hp:p>'
-        for text, level in levels.items()
-    )
-    binary = hwp(*(paragraph(text, outline=level) for text, level in levels.items()))
-    for name, data in (("a.hwpx", hwpx(body, header)), ("a.hwp", binary)):
-        assert sections(tmp_path / name, data) == {"환불": "카드\n현금"}
+@either_hangul_format
+def test_outline_paragraphs_in_hangul_files_are_headings_unless_they_form_a_list(tmp_path, suffix):
+    document = HwpxDocument.new()
+    for text, level in {"메모 [내부]": 1, "하위": 2, "SECRET": 0, "환불": 1, "카드": 2, "현금": 2}.items():
+        document.add_heading(text, level) if level else document.add_paragraph(
+            text, style=0, para_pr_id_ref=0
+        )
+    assert sections(tmp_path / f"a.{suffix}", document.to_bytes(format=suffix)) == {
+        "2. 환불": "가. 카드\n나. 현금"
+    }
+
+
+@either_hangul_format
+def test_automatic_article_numbers_in_hangul_files(tmp_path, suffix):
+    document = HwpxDocument.new()
+    (numbered,) = document.styles.ensure_numbering(kind="number", levels=[{"text": "제^1조"}])
+    for title in ("(목적)", "(환불)"):
+        document.add_paragraph(title, para_pr_id_ref=numbered)
+        document.add_paragraph("본문입니다.", para_pr_id_ref=0)
+    found = sections(tmp_path / f"a.{suffix}", document.to_bytes(format=suffix))
+    assert list(found) == ["제1조 (목적)", "제2조 (환불)"]
+
+
+def hwp(flags=1):
+    data = bytearray(HwpxDocument.new().to_bytes(format="hwp"))
+    data[data.index(b"HWP Document File") + 36] = flags
+    return bytes(data)
 
 
 def test_a_ruled_pdf_table_keeps_its_rows_under_bold_headings(tmp_path):
@@ -158,6 +170,24 @@ def test_a_ruled_pdf_table_keeps_its_rows_under_bold_headings(tmp_path):
             pass
     text = "Method | Note | Days\nCard | It may take longer with some banks abroad | 3\nCash | 1\nPoints | 2"
     assert sections(tmp_path / "a.pdf", bytes(document.output())) == {"Refunds": text, "Deposits": text}
+
+
+def test_the_gaps_that_word_leaves_around_digits_in_a_pdf_are_no_spaces(tmp_path):
+    def row(*parts):
+        return "[" + " -250 ".join(f"<{part.encode('utf-16-be').hex()}>" for part in parts) + "] TJ T* "
+
+    rows = row("제", "1", "조 (환불 기간)") + row("받은 날부터 7", "일 안에 합니다.")
+    data = f"""%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 5 0 R/Resources<</Font<</F 4 0 R>>>>>> endobj
+4 0 obj <</Type/Font/Subtype/Type0/Encoding/UniKS-UCS2-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType0
+/BaseFont/HYSMyeongJo-Medium/W[1 95 500]/CIDSystemInfo<</Registry(Adobe)/Ordering(Korea1)>>>>]>> endobj
+5 0 obj <<>> stream
+BT /F 10 Tf 20 TL 50 800 Td {rows} ET
+endstream endobj
+trailer <</Root 1 0 R>>"""
+    assert sections(tmp_path / "a.pdf", data) == {"제1조 (환불 기간)": "받은 날부터 7일 안에 합니다."}
 
 
 def pdf(*pages, password=None):
@@ -195,12 +225,12 @@ def test_pdf_paragraphs_are_rejoined_without_running_heads(tmp_path):
         ("a.pdf", pdf([]), "scanned"),
         ("a.pdf", pdf(["Text."], password="secret"), "encrypted"),
         ("a.pdf", pdf(["Text."])[:300], "damaged"),
-        ("a.hwp", hwp(paragraph("가"), flags=3), "encrypted"),
-        ("a.hwp", hwp(paragraph("가"))[:9000], "damaged"),
-        ("a.docx", hwp(paragraph("가")), "encrypted"),
+        ("a.hwp", hwp(flags=3), "encrypted"),
+        ("a.hwp", hwp()[:2000], "damaged"),
+        ("a.docx", hwp(), "encrypted"),
         ("a.docx", b"PK\x03\x04 cut", "damaged"),
         ("a.xlsx", b"question,answer", "damaged"),
-        ("a.hwpx", hwpx(""), "empty"),
+        ("a.hwpx", HwpxDocument.new().to_bytes(), "empty"),
         ("a.md", b"", "empty"),
         ("a.txt", b" \r\n", "empty"),
         ("a.txt", bytes(range(256)), "save it as UTF-8"),

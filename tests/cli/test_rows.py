@@ -120,7 +120,7 @@ def test_a_workbook_publishes_nothing_hidden_or_internal(tmp_path):
         Draft("취소는?", "바로", {"분류": "결제"}),
     ]
     assert "metadata: 분류, 등록일" in result.notes[0]
-    assert {"hidden column 마진", "hidden sheet 숨김", "hidden rows (1)"} <= set(result.left_out)
+    assert {"hidden column 마진", "hidden sheet 숨김", "hidden rows (1 in all)"} <= set(result.left_out)
 
 
 def test_options_choose_the_columns(tmp_path):
@@ -169,3 +169,27 @@ def test_ids_are_unique_and_within_the_limit(titles):
 def test_exports_keep_their_ids(tmp_path, name, text):
     found = [(each.id, each.title, each.text) for each in drafts(tmp_path / name, text).drafts]
     assert found == [("1", "왜", "가"), ("2", "뭘", "나")]
+
+
+@pytest.mark.parametrize("second_row", [",,정가,원가 [내부],", "상품코드,상품명,정가,원가 [내부],설명"])
+def test_a_header_of_two_rows(tmp_path, second_row):
+    text = f"상품 목록\n상품코드,상품명,가격,,설명\n{second_row}\nA1,의자,9000,7777,접이식"
+    assert drafts(tmp_path / "a.csv", text).drafts == [Draft("의자", "접이식", {"가격 정가": 9000}, "A1")]
+
+
+def test_a_mark_above_the_header_stops_the_file(tmp_path):
+    with pytest.raises(FileError, match="row 1"):
+        drafts(tmp_path / "a.csv", "기본,,관리(내부용)\n상품명,설명,원가\n의자,접이식,7777")
+
+
+def test_an_internal_answer_that_goes_on_in_the_next_rows_stays_behind(tmp_path):
+    text = "질문,답변\n보상 [내부],SECRET\n,SECRET\n,SECRET\n환불,7일\n,주말 제외"
+    assert [each.text for each in drafts(tmp_path / "a.csv", text).drafts] == ["7일", "주말 제외"]
+
+
+def test_excels_unicode_text_is_a_sheet(tmp_path):
+    data = '질문\t답변\r\n배송비\t"3000원\n제주 별도"\r\n환불\t7일\r\n'.encode("utf-16")
+    assert drafts(tmp_path / "a.txt", data).drafts == [
+        Draft("배송비", "3000원\n제주 별도"),
+        Draft("환불", "7일"),
+    ]

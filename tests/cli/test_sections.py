@@ -1,3 +1,4 @@
+import re
 import unicodedata
 
 import pytest
@@ -360,3 +361,41 @@ def test_cited_laws_name_their_articles(tmp_path):
 def test_terms_pasted_into_html_keep_their_articles(tmp_path):
     page = "<div>제1조 (목적)\n조건을 정합니다.\n\n  제2조 (정의)\n회원을 말합니다.</div>"
     assert list(sections(tmp_path / "a.html", page)) == ["제1조 (목적)", "제2조 (정의)"]
+
+
+@pytest.mark.parametrize("dot", [".", "-"])
+def test_decimal_headings_nest_and_end_an_internal_section(tmp_path, dot):
+    lines = [
+        "1. 배송",
+        "1.1 배송비",
+        "가.",
+        "1.2 지연 [내부]",
+        "1.5 배 SECRET",
+        "SECRET.",
+        "1.2.1 예외",
+        "SECRET.",
+    ]
+    lines += ["1.3 조회", "나.", "2. 지침 [내부]", "SECRET.", "2.1 목록", "SECRET.", "3. 탈퇴", "다."]
+    text = re.sub(r"(?<=\d)\.(?=\d)", dot, "\n".join(lines))
+    assert sections(tmp_path / "a.txt", text) == {
+        f"1. 배송 > 1{dot}1 배송비": "가.",
+        f"1. 배송 > 1{dot}3 조회": "나.",
+        "3. 탈퇴": "다.",
+    }
+
+
+def test_numbers_start_again_under_each_roman_numeral(tmp_path):
+    lines = ["Ⅰ. 배송", "1. 비용", "가.", "2. 보상 [내부]", "SECRET.", "Ⅱ. 지침 [내부]", "1. 응대", "SECRET."]
+    lines += ["2. 만류", "SECRET.", "Ⅲ. 환불", "1. 기간", "나.", "2. 방법", "다."]
+    assert sections(tmp_path / "a.txt", "\n".join(lines)) == {
+        "Ⅰ. 배송 > 1. 비용": "가.",
+        "Ⅲ. 환불 > 1. 기간": "나.",
+        "Ⅲ. 환불 > 2. 방법": "다.",
+    }
+
+
+@pytest.mark.parametrize("groups", [("", ""), ("■ 배송", "■ 환불")])
+def test_the_steps_of_an_internal_answer_are_no_sections(tmp_path, groups):
+    lines = [groups[0], "Q. 보상은? [내부]", "1. 확인", "SECRET.", "2. 지급", "SECRET."]
+    lines += [groups[1], "Q. 환불은?", "가."]
+    assert list(sections(tmp_path / "a.txt", "\n".join(lines)).values()) == ["가."]

@@ -68,9 +68,13 @@ def _turn(api: ChatApi, path: str, body: dict[str, Any], *, as_json: bool) -> An
 
 
 def print_details(reply: dict[str, Any]) -> None:
+    lines = []
     for source in reply["sources"]:
         quote = "" if source["quote"] in reply["answer"] else f": {excerpt(source['quote'])}"
-        say(f"  source: {source['title']} ({source['id']}){quote}")
+        named = source["id"] if source["title"] in source["id"] else f"{source['title']} ({source['id']})"
+        lines.append(f"  source: {named}{quote}")
+    for line in dict.fromkeys(lines):
+        say(line)
     facts = [reply["agent"], reply["reason"]]
     facts += [f"action {reply['action']}"] * (reply["action"] != "none") + ["cached"] * reply["cached"]
     say(f"  [{', '.join(facts)}, {reply['timings_ms']['total']:,.0f} ms]")

@@ -43,7 +43,11 @@ def as_text(value: Any) -> str:
         case list():
             return "\n".join(filter(None, map(as_text, value)))
         case dict():
-            return "\n".join(f"{key}: {as_text(each)}" for key, each in _public(value).items())
+            # JSON-LD's `@type`, and the key of a wrapper such as {"rendered": ...}, say nothing.
+            texts = {key: as_text(each) for key, each in _public(value).items() if not key.startswith("@")}
+            if texts.keys() <= {"text", "rendered", "html"}:
+                return next(iter(texts.values()), "")
+            return "\n".join(f"{key}: {text}" for key, text in texts.items())
         case _:
             return str(value)
 

@@ -25,7 +25,7 @@ _TEXTS = (
     _ANSWER,
     "text|body|bodyhtml|본문|descriptions?|desc|설명|(상품|제품|물품)?(상세)?설명|(product|item)description",
     "contents?|내용|상세|상세내용|상세정보|details?|response|reply|output|completion",
-    ".*(answer|response|답변|description|설명|내용|소개)|answer(text|ko|kr)|(답변|answer)\\d",
+    ".*(answer|response|답변|description|설명|내용|소개|상세정보)|answer(text|ko|kr)|(답변|answer)\\d",
 )
 _IDS = (
     "id|아이디",
@@ -47,6 +47,7 @@ class Table:
 
     names: dict[int, str]
     rows: list[tuple[int, list[Any]]]
+    title_rows: list[tuple[int, list[Any]]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,15 +87,35 @@ def find_table(sheet: Sheet, wanted: Sequence[str] = (), patterns: Sequence[str]
     if not top:
         return Table({}, [])
     start = max(range(len(top)), key=fit)
-    header = sheet.rows[start][1]
-    rows = [(number, row) for number, row in sheet.rows[start + 1 :] if row != header]
+    names, body = top[start], start + 1
+    if body < len(top) and _is_second_header(names, top[body], known):
+        names, body = _joined(names, top[body]), body + 1
+    headers = [row for _, row in sheet.rows[start:body]]
+    header = max(headers, key=len)
+    rows = [(number, row) for number, row in sheet.rows[body:] if row not in headers]
     for number, row in rows if sheet.delimited else []:
         if any(cell.strip() for cell in row[len(header) :]):
             raise FileError(
                 f"line {number} has {len(row)} cells but the header has {len(header)}; "
                 "put quotes around text that holds the separator"
             )
-    return Table(top[start], rows)
+    return Table(names, rows, sheet.rows[:start])
+
+
+def _is_second_header(upper: dict[int, str], lower: dict[int, str], known: str) -> bool:
+    """It names the parts of a merged cell above it, and has nothing of its own under the known columns."""
+    recognised = [column for column, name in upper.items() if is_named(name, known)]
+    parts = any(column not in upper and column - 1 in upper and column - 1 in lower for column in lower)
+    return parts and bool(recognised) and all(lower.get(each) in (None, upper[each]) for each in recognised)
+
+
+def _joined(upper: dict[int, str], lower: dict[int, str]) -> dict[int, str]:
+    names, group = {}, ""
+    for column in sorted(upper.keys() | lower.keys()):
+        group = upper.get(column, group)
+        part = lower.get(column, group)
+        names[column] = group if part == group else tidy(f"{group} {part}")
+    return names
 
 
 def _names(row: list[Any]) -> dict[int, str]:

@@ -119,7 +119,7 @@ def _end(headings: list[Heading], start: int, enclosing: int) -> int:
             continue
         if first.level and heading.level:
             ends, unclear = heading.level <= first.level, heading.nesting > first.nesting
-        elif first.number and heading.kind == first.kind:
+        elif first.number and _are_peers(first, heading):
             ends, unclear = heading is successor, heading.number > first.number + 1
         elif first.level:
             ends = first.kind in LEGAL and heading.kind in LEGAL and heading.word_rank < first.word_rank
@@ -138,11 +138,15 @@ def _end(headings: list[Heading], start: int, enclosing: int) -> int:
     return len(headings)
 
 
+def _are_peers(first: Heading, second: Heading) -> bool:
+    return (first.kind, first.depth) == (second.kind, second.depth)
+
+
 def _successor(headings: list[Heading], start: int) -> Heading | None:
     """The next in number. Notes quote other articles, so it need not be the next in the file."""
     first, best = headings[start], None
     for heading in headings[start + 1 : start + _LOOK_AHEAD]:
-        if heading.kind != first.kind or heading.doubtful:
+        if not _are_peers(first, heading) or heading.doubtful:
             continue
         if best and best.number <= first.number + 1 and heading.ordinal != best.ordinal:
             # One with text on its own line may be a sentence, until the count goes on from it.

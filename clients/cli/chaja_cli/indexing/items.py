@@ -8,18 +8,13 @@ from chaja_cli.errors import CommandError, FileError
 from chaja_cli.indexing.columns import ColumnOptions
 from chaja_cli.indexing.drafts import to_documents
 from chaja_cli.indexing.internal import Exclusions
-from chaja_cli.indexing.rows import split_rows
-from chaja_cli.indexing.sections import split_sections
 from chaja_cli.indexing.sources import readable
+from chaja_cli.indexing.split import split
 
 
 def read_items(path: Path, columns: ColumnOptions) -> dict[str, Item]:
     try:
-        content = readers.read(path)
-        if content.sheets:
-            result = split_rows(content.sheets, columns, Exclusions(), Exclusions())
-        else:
-            result = split_sections(content.lines, readable(path.stem), Exclusions())
+        result = split(path, readers.read(path), columns, Exclusions(), Exclusions())
     except FileError as error:
         raise CommandError(f"{path}: {error}") from error
     documents = to_documents(result.drafts, readable(path.name), own_ids=True)

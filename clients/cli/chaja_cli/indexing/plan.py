@@ -10,10 +10,9 @@ from chaja_cli.errors import FileError
 from chaja_cli.indexing.columns import ColumnOptions
 from chaja_cli.indexing.drafts import Drafts
 from chaja_cli.indexing.internal import Exclusions
-from chaja_cli.indexing.rows import split_rows
-from chaja_cli.indexing.sections import split_sections
 from chaja_cli.indexing.sources import File, Memory, free_name, readable, stored_sources
-from chaja_cli.readers.content import Content, tidy
+from chaja_cli.indexing.split import split
+from chaja_cli.readers.content import Content
 from chaja_cli.readers.marker import is_marked
 
 _TITLES_IN_MESSAGE = 30
@@ -99,10 +98,7 @@ class Planner:
         )
         sections = Exclusions(options.exclude_sections, frozenset(memory.excluded_sections))
         columns = Exclusions(options.exclude_columns, frozenset(memory.excluded_columns))
-        if content.sheets:
-            result = split_rows(content.sheets, chosen, sections, columns)
-        else:
-            result = split_sections(content.lines, tidy(readable(file.path.stem)), sections)
+        result = split(file.path, content, chosen, sections, columns)
         for kind, exclusions in (("section", sections), ("column", columns)):
             if exclusions.remembered - exclusions.excluded:
                 raise FileError(

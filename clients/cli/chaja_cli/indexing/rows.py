@@ -18,7 +18,7 @@ from chaja_cli.indexing.columns import (
     is_named,
 )
 from chaja_cli.indexing.drafts import Draft, Drafts
-from chaja_cli.indexing.internal import Exclusions, refuse_stray_mark
+from chaja_cli.indexing.internal import Exclusions, refuse_stray_mark, stray_mark
 from chaja_cli.readers.content import Sheet, tidy
 from chaja_cli.readers.marker import MARKER, is_marked
 
@@ -64,14 +64,18 @@ def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: 
     roles = find_roles(names, options)
     if not table.rows:
         raise UnclearColumns("there are no rows under the header")
-    for number, row in sheet.rows[: len(sheet.rows) - len(table.rows)]:
-        if (texts := [tidy(str(cell)) for cell in row if cell]) != list(table.names.values()):
-            refuse_stray_mark(" ".join(texts), f"row {number}")
+    for number, row in table.title_rows:
+        for text in {tidy(str(cell)) for cell in row if cell} - set(table.names.values()):
+            if is_marked(text):
+                raise stray_mark(text, f"row {number}")
     titles = [tidy(as_text(_cell(row, roles.title))) for _, row in table.rows]
     needs_text = roles.title is None or is_named(names[roles.title], QUESTION)
-    kept, unanswered = [], []
+    kept, unanswered, hiding = [], [], False
     for (number, row), title, named in zip(table.rows, titles, sections.select(zip(titles)), strict=True):
-        if named or MARKER.search(title):
+        if hiding and not title and sheet.header is None:  # A long answer goes on in the rows below.
+            result.left_out.append(f"row {number}, which has no title and follows an internal row")
+            continue
+        if hiding := bool(named or MARKER.search(title)):
             if len(names) > 1 and sum(map(bool, row)) == 1 and number != table.rows[-1][0]:
                 raise FileError(
                     f"row {number}, “{title}”, may head the rows below it, so it is unclear what to leave "
@@ -104,9 +108,11 @@ def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: 
     ]
     result.notes.append(_describe(names, roles, others, metadata))
     if unanswered:
-        result.left_out.append(f"rows with no text ({', '.join(map(str, unanswered[:20]))})")
+        result.left_out.append(
+            f"rows with no text: {', '.join(map(str, unanswered[:20]))}" + " …" * (len(unanswered) > 20)
+        )
     if sheet.hidden_rows:
-        result.left_out.append(f"hidden rows ({sheet.hidden_rows})")
+        result.left_out.append(f"hidden rows ({sheet.hidden_rows} in all)")
     return result
 
 

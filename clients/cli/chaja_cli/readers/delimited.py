@@ -18,7 +18,7 @@ def read(data: bytes) -> Content:
     csv.field_size_limit(FILE_BYTES)
     text = decode(data)
     declared = re.match(r"sep=(.)\s", text)
-    separator = declared[1] if declared else max("\t,;|", key=lambda each: _regularity(text, each))
+    separator = declared[1] if declared else max("\t,;|", key=lambda each: regularity(text, each))
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
     )
@@ -35,7 +35,7 @@ def read(data: bytes) -> Content:
     return Content(sheets=[sheet])
 
 
-def _regularity(text: str, separator: str) -> tuple[float, int]:
+def regularity(text: str, separator: str) -> tuple[float, int]:
     """The share of rows that have one width, and that width. csv.Sniffer gives up on title rows."""
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     widths = Counter(map(len, islice(filter(None, reader), _SAMPLE_ROWS)))

@@ -2,7 +2,6 @@
 
 import io
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +20,7 @@ from chaja_cli.readers.content import (
     tidy,
 )
 from chaja_cli.readers.marker import MARKER
+from chaja_cli.readers.numbering import BULLET, CIRCLED, LETTERS, ROMAN, SYLLABLES, Level, Numbering
 
 Element = Any
 
@@ -33,10 +33,11 @@ _SKIPPED = {
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
 }
 _NUMERALS = {
-    "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
-    "ganada": "가나다라마바사아자차카타파하",
-    "lowerLetter": "abcdefghijklmnopqrstuvwxyz",
-    "upperLetter": "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    "decimalEnclosedCircle": CIRCLED,
+    "ganada": SYLLABLES,
+    "lowerLetter": LETTERS,
+    "upperLetter": LETTERS.upper(),
+    "upperRoman": ROMAN,
 }
 
 
@@ -78,6 +79,13 @@ def _within(parent: Element, *names: str) -> Iterator[Element]:
             yield from _within(child, *names)
 
 
+def _level(level: Element) -> Level:
+    form = _value(level, "w:numFmt") or ""
+    pattern = BULLET if form == "bullet" else _value(level, "w:lvlText") or ""
+    start = int(_value(level, "w:start") or 1)
+    return Level(pattern, _NUMERALS.get(form, ""), start, restarts=_value(level, "w:lvlRestart") != "0")
+
+
 class _Reader:
     def __init__(self, styles: Element, numbering: list[Element], notes: list[Element]) -> None:
         self._styles = {style.get(qn("w:styleId")): style for style in styles.iter(qn("w:style"))}
@@ -87,15 +95,14 @@ class _Reader:
         self._notes = {
             (note.tag + "Reference", note.get(qn("w:id"))): note for root in notes for note in root
         }
-        self._formats = {
-            each.get(qn("w:abstractNumId")): each.findall("w:lvl", nsmap)
+        self._numberings = {
+            each.get(qn("w:abstractNumId")): Numbering(list(map(_level, each.findall("w:lvl", nsmap))))
             for root in numbering
             for each in root.findall("w:abstractNum", nsmap)
         }
         self._lists = {
             each.get(qn("w:numId")): each for root in numbering for each in root.findall("w:num", nsmap)
         }
-        self._counts: defaultdict[str | None, dict[int, int]] = defaultdict(dict)
         self._begun: set[str | None] = set()
 
     def blocks(self, parent: Element) -> list[Line]:
@@ -167,34 +174,16 @@ class _Reader:
         return "".join(f" {line.text}" for line in lines if MARKER.fullmatch(line.text))
 
     def _number(self, layers: list[Element]) -> str:
-        """The automatic number, which is often all that says 제3조."""
         list_id = _inherited(layers, "w:pPr/w:numPr/w:numId")
         depth = int(_inherited(layers, "w:pPr/w:numPr/w:ilvl") or 0)
-        shared = _value(self._lists.get(list_id), "w:abstractNumId")
-        formats = self._formats.get(shared, [])
-        if depth >= len(formats):
+        numbering = self._numberings.get(_value(self._lists.get(list_id), "w:abstractNumId"))
+        if numbering is None:
             return ""
-        if _value(formats[depth], "w:numFmt") == "bullet":
-            return "- "
-        counts = self._counts[shared]
         restart = _value(self._lists[list_id], f"w:lvlOverride[@w:ilvl='{depth}']/w:startOverride")
         if restart and list_id not in self._begun:
-            counts[depth] = int(restart) - 1
+            numbering.counts[depth] = int(restart) - 1
         self._begun.add(list_id)
-        counts[depth] = counts[depth] + 1 if depth in counts else int(_value(formats[depth], "w:start") or 1)
-        for deeper in range(depth + 1, len(formats)):
-            if _value(formats[deeper], "w:lvlRestart") != "0":
-                counts.pop(deeper, None)
-
-        def numeral(place: re.Match[str]) -> str:
-            index = min(int(place[1]), len(formats)) - 1
-            count, numerals = (
-                counts.get(index, 1),
-                _NUMERALS.get(_value(formats[index], "w:numFmt") or "", ""),
-            )
-            return numerals[count - 1] if 0 < count <= len(numerals) else str(count)
-
-        return re.sub(r"%([1-9])", numeral, _value(formats[depth], "w:lvlText") or "") + " "
+        return numbering.next(depth)
 
 
 def _inherited(layers: list[Element], path: str) -> str | None:

@@ -1,6 +1,7 @@
 """One PDF page's words, placed in rows by their boxes, since PDFium's own line breaks go missing."""
 
 import ctypes
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from chaja_cli.readers.containers import from_units
 
 ARTICLE = re.compile(r"제 ?\d+ ?[조장]|(?i:article) \d")
 _WORD = re.compile(r"\S+")
+_HANGUL_GAP = re.compile("(?<=[가-힣]) (?=[가-힣])")
+_SCRIPT_GAP = re.compile("(?<=[가-힣]) (?=[0-9A-Za-z])|(?<=[0-9A-Za-z]) (?=[가-힣])")
+_NO_GAP = "\u200b"
 _VALUE = re.compile(r"[A-Z]?\d")
 # In points: the thickest rule, and the smallest cell.
 _RULE_WIDTH, _CELL = 3, 8
@@ -37,7 +41,7 @@ class _Word:
     text: str
     left: float
     right: float
-    height: float
+    size: float
     middle: float
     bold: bool
     # In a ruled table, where the nearest rule to its left is, or 0.
@@ -54,10 +58,10 @@ def page_rows(page: pdfium.PdfPage) -> list[Row]:
 
 def _words(page: pdfium.PdfPage) -> Iterator[_Word]:
     layer, rules = page.get_textpage(), _column_rules(page)
-    text = "".join(chr(raw.FPDFText_GetUnicode(layer.raw, index)) for index in range(layer.count_chars()))
+    text = _page_text(layer)
     font = ctypes.create_string_buffer(_FONT_NAME_BYTES)
     for word in _WORD.finditer(text):
-        left, bottom, _, top = layer.get_charbox(word.start(), loose=True)
+        left = layer.get_charbox(word.start(), loose=True)[0]
         _, last_bottom, right, last_top = layer.get_charbox(word.end() - 1, loose=True)
         middle = (last_top + last_bottom) / 2
         beside = rules.get(round(middle))
@@ -65,8 +69,35 @@ def _words(page: pdfium.PdfPage) -> Iterator[_Word]:
         font.value = b""
         raw.FPDFText_GetFontInfo(layer.raw, word.start(), font, len(font), None)
         # PDFium writes a line's last hyphen as U+0002.
-        letters = from_units(word[0]).replace("\x02", "-") + " " * text.startswith(" ", word.end())
-        yield _Word(letters, left, right, top - bottom, middle, b"Bold" in font.value, column)
+        letters = from_units(word[0]).replace("\x02", "-").replace(_NO_GAP, "")
+        letters += " " * text.startswith(" ", word.end())
+        yield _Word(letters, left, right, _size(layer, word.start()), middle, b"Bold" in font.value, column)
+
+
+def _page_text(layer: pdfium.PdfTextPage) -> str:
+    """Word sets digits a little apart from Hangul, and PDFium takes that for spaces: `제 1 조`."""
+    text = "".join(chr(raw.FPDFText_GetUnicode(layer.raw, index)) for index in range(layer.count_chars()))
+
+    def is_guessed(gap: re.Match[str]) -> bool:
+        return bool(raw.FPDFText_IsGenerated(layer.raw, gap.start()))
+
+    def closed(gap: re.Match[str]) -> str:
+        before, after = gap.start() - 1, gap.end()
+        width = layer.get_charbox(after, loose=True)[0] - layer.get_charbox(before, loose=True)[2]
+        return _NO_GAP if is_guessed(gap) and 0 < width < _size(layer, after) / 2 else " "
+
+    # Some programs write no spaces at all, and then every one is a guess.
+    guessed = list(map(is_guessed, _HANGUL_GAP.finditer(text)))
+    return _SCRIPT_GAP.sub(closed, text) if sum(guessed) * 4 < len(guessed) else text
+
+
+def _size(layer: pdfium.PdfTextPage, index: int) -> float:
+    """In points. A letter's box would differ from font to font, even within one heading."""
+    matrix = raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(layer.raw, index, matrix)
+    size = abs(float(raw.FPDFText_GetFontSize(layer.raw, index))) * math.hypot(matrix.c, matrix.d)
+    _, bottom, _, top = layer.get_charbox(index, loose=True)
+    return max(size, float(top - bottom) / 2)  # A font that is drawn in the file may have any scale.
 
 
 def _column_rules(page: pdfium.PdfPage) -> dict[int, set[int]]:
@@ -102,18 +133,18 @@ def _is_stroked(path: pdfium.PdfObject) -> bool:
 
 
 def _same_line(middle: float, word: _Word) -> bool:
-    return abs(middle - word.middle) < word.height * 0.6 + 1
+    return abs(middle - word.middle) < word.size * 0.6 + 1
 
 
 def _text_rows(words: list[_Word]) -> list[Row]:
     rows: list[Row] = []
     for word in words:
-        size = round(word.height) if word.text[0].isalnum() else 0
+        size = round(word.size * 2) / 2 if word.text[0].isalnum() else 0
         if not rows or not _same_line(rows[-1].middle, word):
             rows.append(Row(word.text, size, word.left, word.right, word.middle, word.bold))
             continue
         row = rows[-1]
-        next_cell = word.left - row.right > 2 * word.height and not ARTICLE.match(row.text)
+        next_cell = word.left - row.right > 1.5 * word.size and not ARTICLE.match(row.text)
         row.text += f" | {word.text}" if next_cell else f" {word.text}"
         row.cells |= next_cell
         row.bold &= word.bold
@@ -147,6 +178,6 @@ def _unstacked(cells: list[list[_Word]]) -> list[list[list[_Word]]]:
     rows: list[list[list[_Word]]] = [[[] for _ in cells] for _ in values]
     for column, cell in enumerate(cells):
         for word in cell:
-            above = sum(value.middle > word.middle - word.height / 2 for value in values)
+            above = sum(value.middle > word.middle - word.size / 2 for value in values)
             rows[max(above - 1, 0)][column].append(word)
     return [[cell for cell in row if cell] for row in rows if any(row)]

@@ -5,14 +5,15 @@ import re
 from markdown_it import MarkdownIt
 
 from chaja_cli.errors import FileError
+from chaja_cli.readers import delimited
 from chaja_cli.readers.containers import decode
-from chaja_cli.readers.content import Content, Line, could_be_heading, tidy
+from chaja_cli.readers.content import ARTICLE_START, Content, Line, could_be_heading, tidy
 from chaja_cli.readers.html import html_lines, page_notes
 from chaja_cli.readers.marker import MARKER, is_marked
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n[\w-]+ ?[:=].*?\n\1[ \t]*\n", re.DOTALL)
 _HEADING = re.compile(r"^(#{2,6}(?!#)|#(?=\s))[^\S\n]*", re.MULTILINE)
-_HEADING_ANCHOR = re.compile(r"\{:? ?#[\w-]+ ?\}[ \t]*$", re.MULTILINE)
+_ATTRIBUTES = re.compile(r"\{(?: ?#[\w-]+ ?|: ?[#.\w][^{}\n\[]{0,200})\}[ \t]*$", re.MULTILINE)
 # Browsers swallow <환불 안내> and <이름>, which Korean writers use as brackets.
 _TAG = re.compile(r"<(?=[a-zA-Z][^<>=\n]{0,80}[가-힣]|(?i:internal)\b)(?![^<>\n]{0,80}=)")
 _LINK_COMMENT = re.compile(r"^\[[^\]\n]{1,20}\]: (?:#|<>) .*", re.MULTILINE)
@@ -24,8 +25,18 @@ _RULE = re.compile(r"([-=─━═])\1{2,}")
 
 def read_text(data: bytes) -> Content:
     text = decode(data)
+    if _is_sheet(text):
+        return delimited.read(data)
     # People write Markdown headings in .txt files too.
     return _markdown(text) if re.search(r"^#{2,6} \S", text, re.MULTILINE) else Content(_plain(text))
+
+
+def _is_sheet(text: str) -> bool:
+    """Excel saves tab-separated text as .txt: a row of names, then rows of the same width."""
+    names = text.partition("\n")[0].strip().split("\t")
+    if len(names) < 2 or not all(0 < len(name) <= 30 and not ARTICLE_START.match(name) for name in names):
+        return False
+    return delimited.regularity(text, "\t") == (1, len(names))
 
 
 def _plain(text: str) -> list[Line]:
@@ -55,7 +66,7 @@ def _markdown(text: str) -> Content:
         if is_marked(front[0]):
             raise FileError("its front matter is marked internal; put the mark in a heading")
         text = text[front.end() :]
-    text = _HEADING.sub(r"\1 ", _HEADING_ANCHOR.sub("", _LINK_COMMENT.sub("", text)))
+    text = _HEADING.sub(r"\1 ", _ATTRIBUTES.sub("", _LINK_COMMENT.sub("", text)))
     # On one line, a footnote can follow an internal section that cites it.
     text = _FOOTNOTE.sub(lambda note: f"\n\\[^{note[1]}\\]: {tidy(note[2])}\n", text)
     # As headings, a rule under a line or a comment in indented code would end an internal section early.
