@@ -16,18 +16,19 @@ export function drawReply(reply) {
   return [
     badges,
     element("p.answer", { lang: "ko" }, reply.answer),
-    ...reply.sources.map((each) => source(each, reply.answer)),
+    ...[...Map.groupBy(reply.sources, ({ id }) => id).values()].map((cited) => source(cited, reply.answer)),
     element("footer", {}, steps(reply.timings_ms), tokens(reply.usage)),
   ];
 }
 
-/** A quote that the answer already shows starts folded. */
-function source({ id, title, quote }, answer) {
+/** One section with its quotes. It starts folded if the answer already shows them. */
+function source(cited, answer) {
+  const [{ id, title }] = cited;
   return element(
     "details.source",
-    { lang: "ko", open: !answer.includes(quote) },
+    { lang: "ko", open: cited.some(({ quote }) => !answer.includes(quote)) },
     element("summary", {}, element("strong", {}, title), element("span.origin", {}, id)),
-    element("blockquote", {}, quote),
+    ...cited.map(({ quote }) => element("blockquote", {}, quote)),
   );
 }
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 from chaja import Client
 from chaja_cli.connect import client_for
 from chaja_cli.errors import CommandError
-from chaja_cli.output import print_json, print_table, safe, say
+from chaja_cli.output import counted, print_json, print_table, safe, say
 
 
 def show(args: Namespace) -> None:
@@ -29,7 +29,7 @@ def drop(args: Namespace) -> None:
                 raise CommandError(f"there is no source “{args.source}”; `chaja collections NAME` lists them")
             what, count = f"{args.source} from {args.collection}", sources[args.source]
         if not args.yes:
-            _confirm(f"Drop {what}, with {count:,} documents?")
+            _confirm(f"Drop {what}, with {counted(count, 'document')}?")
         if args.source is None:
             client.drop_collection(args.collection)
         else:
@@ -37,7 +37,7 @@ def drop(args: Namespace) -> None:
     if args.json:
         print_json({"removed": count})
     else:
-        say(f"Dropped {what}: {count:,} documents")
+        say(f"Dropped {what}: {counted(count, 'document')}")
 
 
 def _confirm(question: str) -> None:

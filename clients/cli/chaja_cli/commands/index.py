@@ -6,7 +6,7 @@ from chaja_cli.connect import client_for
 from chaja_cli.indexing.columns import ColumnOptions
 from chaja_cli.indexing.plan import IndexOptions
 from chaja_cli.indexing.sync import Outcome, sync
-from chaja_cli.output import excerpt, print_json, progress, say, warn
+from chaja_cli.output import counted, excerpt, print_json, progress, say, warn
 
 _LISTED = 500
 
@@ -49,7 +49,7 @@ def run(args: Namespace) -> int:
 def _report(outcome: Outcome, *, listing: bool) -> None:
     counts = f"{outcome.added:,} added, {outcome.changed:,} changed, {outcome.removed:,} removed"
     say(
-        f"{outcome.source}: {len(outcome.documents):,} documents ({counts})"
+        f"{outcome.source}: {counted(len(outcome.documents), 'document')} ({counts})"
         if outcome.source
         else outcome.file
     )

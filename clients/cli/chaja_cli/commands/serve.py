@@ -27,13 +27,8 @@ def run(args: Namespace) -> None:
         raise CommandError(f"--grpc-port and --http-port are both {grpc_port}")
     local = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
     certificate = environment.get("CHAJA_TLS_CERT")
-    name = (
-        environment.get("CHAJA_TLS_NAME", "localhost")
-        if certificate
-        else f"[{local}]"
-        if ":" in local
-        else local
-    )
+    address = f"[{local}]" if ":" in local else local
+    name = environment.get("CHAJA_TLS_NAME", "localhost") if certificate else address
     environment["CHAJA_TARGET"] = target = f"{name}:{grpc_port}"
     if not certificate:
         environment |= {"CHAJA_TARGET_TLS": "", "CHAJA_TARGET_TLS_CA": ""}
@@ -50,9 +45,8 @@ def run(args: Namespace) -> None:
             assistants += _load_examples(data_dir, environment)
         environment["CHAJA_ASSISTANT"] = os.pathsep.join(map(str, assistants))
         services.start("orchestrator", environment, local, http_port)
-        say(
-            f"Chaja is ready: gRPC on {target}, console and chat on http{'s' * bool(certificate)}://{name}:{http_port}"
-        )
+        url = f"{'https' if certificate else 'http'}://{name}:{http_port}"
+        say(f"Chaja is ready: gRPC on {target}, console and chat on {url}")
         if not assistants:
             say("There is no assistant. For a support bot, start with --collection NAME or --assistant FILE.")
         services.watch()

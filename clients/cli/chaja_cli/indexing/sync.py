@@ -9,6 +9,7 @@ from chaja_cli.errors import CommandError
 from chaja_cli.indexing.drafts import to_documents
 from chaja_cli.indexing.plan import IndexOptions, Plan, Planner, stop_on_unmatched_names
 from chaja_cli.indexing.sources import find_files
+from chaja_cli.output import counted
 
 Progress = Callable[[str, int, int], None]
 
@@ -50,7 +51,9 @@ def sync(
     for number, plan in enumerate(plans):
         if not plan.error:
             progress(
-                f"Indexing {plan.file.shown} ({len(plan.result.drafts):,} documents)", number, len(plans)
+                f"Indexing {plan.file.shown} ({counted(len(plan.result.drafts), 'document')})",
+                number,
+                len(plans),
             )
         yield from writer.write(plan)
     yield from map(writer.remove, list(gone))
