@@ -14,9 +14,9 @@ from embed_service.retrieval.postings import Ints, Postings
 from embed_service.retrieval.query import Query
 from embed_service.retrieval.words import Word, terms
 
-# The customary BM25 constants.
 K1 = 1.2
-B = 0.75
+# Above the customary 0.75, because a long text holds many bigrams by accident.
+B = 0.9
 FILLER_WEIGHT = 0.5
 # What is left of a score, by where the document has the thing that the query names.
 PLACE_FACTORS = np.array([0.25, 0.35, 0.55, 0.7, 0.85, 1.0], np.float32)

@@ -69,6 +69,9 @@ class KeywordIndex:
             held[missing[living]] = True
         return set(terms[held].tolist())
 
+    def has_word_with(self, part: str) -> bool:
+        return any(part in shard.vocabulary.lines for shard in self.shards)
+
     def in_other_script(self, name: str) -> set[str]:
         return self.names(lambda vocabulary: vocabulary.in_other_script(name))
 

@@ -42,6 +42,7 @@ def extract(title: str, text: str) -> Keywords:
 
     names = {noun for word in words for noun in word.nouns}
     names.update(word.text for word in words if word.kind in ("noun", "latin"))
+    names.update(word.stem for word in words if word.nouns and word.stem.endswith(word.nouns[-1]))
     # Brands that the dictionary lacks often look inflected.
     names.update(word.text for word in heading if word.kind == "inflected" and word.text[-1] not in PARTICLES)
     return Keywords(

@@ -25,6 +25,7 @@ ACCESSORIES = _words("""
     그립 뚜껑 호일 세제 탈취제 클리너 설명서 공박스 빈박스 모형 장난감 미니어처 case cover charger cable
     adapter stand holder mount strap filter sleeve 끈 암 캡슐 카트리지 토너
     트레이 케이지 그립톡 가드 범퍼 쿨러 캡 팩 랙 후드 스펀지 브러쉬 클립 마개 패킹 타프 풋머프
+    잉크 용지 호스 줄 지지대 내솥 프로펠러 날개 보호필름 리필심 건전지 전구 심지 깔창 이어패드
 """)
 
 # Nouns that can follow a thing in a title without naming another: sales talk, units, variants, colours.

@@ -38,7 +38,8 @@ _WANTED = re.compile(
     r"(?<![요청복추연촉강])구(?:해요|합니다|해\s?봅니다|해\s?봐요|하고\s?있|하는\s?중|해여)"
     r"|(?<![가-힣])(?:구함|급구|사요|구해)(?![가-힣])"
     r"|삽니다|살게요|사고\s?싶|찾(?:아요|습니다|고\s?있|아\s?봅니다)|매입|(?:구매|구입)\s?(?:원|희망|합니다|해요)"
-    r"|(?:파실|주실|가지신|있으신|(?:판매|교환|나눔|양도)\s?하실)\s?분|필요해요|받고\s?싶"
+    r"|(?:파실|주실|가지신|있으신|(?:판매|교환|나눔|양도)\s?하실)\s?분|필요(?:해요|합니다)|받고\s?싶"
+    r"|[(\[]\s?구[매입]\s?[)\]]|나눔\s?(?:받|해\s?주)|(?:있으면|있으시면|계시면)\s?(?:연락|챗|채팅|팔아)"
     r"|\b(?:wanted|wtb|looking for)\b"
 )
 _OFFERED = re.compile(
@@ -113,23 +114,38 @@ def _clause_mentions(clause: str) -> Iterator[Mention]:
     places = [Place.SUBJECT] * len(words)
     things = [at for at, each in enumerate(words) if names_a_thing(each) or each.text in ACCESSORIES]
     # In 유모차 커버 포함, the cover only comes with the thing on offer.
-    while len(things) > 1 and is_accessory(head_of(words[things[-1]]).stem) and _COMES_WITH.search(clause):
+    has_extras = bool(_COMES_WITH.search(clause))
+    while has_extras and len(things) > 1 and is_accessory(head_of(words[things[-1]]).stem):
         places[things.pop()] = Place.QUALIFIER
     if things:
         head = head_of(words[things[-1]])
         yield [head], Place.SUBJECT
-        if is_accessory(head.stem):
+        # 밥솥 내솥만 offers only a part.
+        is_part = (
+            len(things) > 1
+            and words[things[-1]].pieces[-1] == "만"
+            and words[things[-1]].stem != words[things[-1]].text
+        )
+        if is_accessory(head.stem) or is_part:
             places = [Place.FITTED] * len(words)
         else:
             places[: things[-1] + 1] = [Place.MODIFIER] * (things[-1] + 1)
             for at, following in zip(things, [*(words[at] for at in things[1:]), head], strict=True):
-                if words[at].is_common and following.is_common:
+                if words[at].is_common and following.is_common and not has_extras:
                     places[at] = Place.QUALIFIER
+            # An earlier accessory may be the real head, as in 아이폰 케이스 맥세이프.
+            inner = max((at for at in things if is_accessory(head_of(words[at]).stem)), default=0)
+            places[:inner] = [Place.QUALIFIER] * inner
     # 자전거용 marks one word as what the thing is for; 아이폰 14용 and 다이슨 호환 mark all before them.
     marks = [at for at, each in enumerate(words) if each.pieces[-1] in ("용", "전용", "호환")]
     covered = max((at for at in marks if len(words[at].pieces) == 1), default=0)
     for at in (*range(covered), *marks):
         places[at] = Place.SUBJECT if is_accessory(words[at].stem) else Place.FITTED
+    # English marks it ahead: casters for an office chair.
+    for at in range(
+        next((at for at, each in enumerate(words) if each.text == "for"), len(words)), len(words)
+    ):
+        places[at] = Place.FITTED
     for place, run in groupby(zip(words, places, strict=True), key=lambda pair: pair[1]):
         yield [each for each, _ in run], place
 
@@ -140,6 +156,9 @@ def head_of(compound: Word) -> Word:
     # A last syllable is more often a scrap of a name that the dictionary lacks than a noun.
     if len(compound.nouns) > 1 and things and (len(things[-1]) > 1 or things[-1] in ACCESSORIES):
         return word(things[-1])
+    # The dictionary has some compounds whole: 마우스패드 is a pad, but 아이패드 is not.
+    if len(compound.stem) > 4 and compound.stem[-2:] in ACCESSORIES:
+        return word(compound.stem[-2:])
     return compound
 
 

@@ -19,6 +19,7 @@ MOST_RESPELT = 8
 MOST_ALIASES = 48
 
 _SENTENCE_END = re.compile(r"(?:[요까죠야줘?]|니다)\W*$")
+_SELLING = ("팔아요", "팝니다", "교환해요")
 _RUN = re.compile(f"[가-힣ㄱ-ㅣ]{{1,{WORD_CHARS}}}|[A-Za-z]{{1,{3 * WORD_CHARS}}}")
 
 
@@ -76,7 +77,9 @@ def _absent(words: Sequence[Word], index: KeywordIndex, in_sentence: bool) -> se
         if each.kind not in ("noun", "inflected"):
             return each.kind == "number" or present.issuperset(each.terms)
         if len(each.text) > 1 and present.issuperset(bigrams(each.text)):
-            return True
+            # One bigram may be two words meeting by chance: 자동 내림 does not hold 동내.
+            is_doubtful = each.nouns == (each.text,) and len(each.text) == 2
+            return not is_doubtful or present.issuperset(each.content) or index.has_word_with(each.text)
         if (
             each.nouns
             and each.kind == "inflected"
@@ -140,12 +143,15 @@ def _is_a_name(text: str, words: Sequence[Word]) -> bool:
     has_english_grammar = any(
         each.kind == "latin" and len(each.text) > 1 and not each.content for each in words
     )
-    return not has_english_grammar and not _ends_like_a_sentence(text)
+    is_clause = (
+        len(words) > 1 and words[-1].is_verb and not words[-1].nouns and words[-1].text not in _SELLING
+    )
+    return not has_english_grammar and not is_clause and not _ends_like_a_sentence(text)
 
 
 def _ends_like_a_sentence(text: str) -> bool:
     *rest, last = text.split() or [""]
-    return bool(rest and _SENTENCE_END.search(last[-20:])) and last not in ("팔아요", "팝니다", "교환해요")
+    return bool(rest and _SENTENCE_END.search(last[-20:])) and last not in _SELLING
 
 
 def _head(words: Sequence[Word]) -> list[int]:

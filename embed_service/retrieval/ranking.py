@@ -54,7 +54,7 @@ def fuse(
     scores = bm25
     if cosines is not None:
         # When no row has much of the query, the best keyword match is an accident, however far it stands out.
-        trust = float(np.clip(coverage.max() / TRUSTED_COVERAGE, LEAST_TRUST, 1))
+        trust = min(max(float(coverage.max()) / TRUSTED_COVERAGE, LEAST_TRUST), 1)
         scores = _standardised(cosines, vector_weight) + _standardised(bm25, (1 - vector_weight) * trust)
     if keywords.fit is not None:
         scores = np.minimum(scores, scores * keywords.fit[picked])

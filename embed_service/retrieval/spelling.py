@@ -9,6 +9,7 @@ from rapidfuzz.distance import OSA
 
 from embed_service.retrieval.hangul import blur, from_keys, initials_pattern, to_keys
 from embed_service.retrieval.index import KeywordIndex
+from embed_service.retrieval.lexicon import PARTICLES
 from embed_service.retrieval.synonyms import Synonyms
 from embed_service.retrieval.words import (
     CACHED_WORDS,
@@ -117,6 +118,8 @@ class Speller:
         if self.in_sentence and len(parsed.stem) > 1 and parsed.nouns[:1] == (parsed.stem,):
             # In a sentence, what follows a noun is a particle.
             ends = [len(parsed.stem)]
+        if typed[-1] in PARTICLES:
+            ends.append(len(typed) - 1)
         if len(last) > 1 and typed.rindex(last) > 1 and self.presence(last):
             ends.append(typed.rindex(last))
         for start in starts:
