@@ -2,22 +2,23 @@
 
 import errno
 import logging
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from filelock import FileLock, Timeout
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 
 from service_kit.errors import StartupError
+from service_kit.migrations import migrate
 from service_kit.settings import ServiceSettings
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +30,6 @@ _POSTGRES_TIMEOUTS = {
     "keepalives_interval": "5",
     "tcp_user_timeout": "20000",
 }
-# Any number that other users of the database are unlikely to lock.
-_MIGRATION_LOCK = 0x6368616A61
 
 
 class Database:
@@ -52,9 +51,13 @@ class Database:
         """One transaction, on disk when the block ends."""
         return self._writer.begin()
 
-    def insert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+    def insert(self, table: sa.Table) -> "postgresql.Insert | sqlite.Insert":
         """An INSERT that takes ON CONFLICT."""
-        return postgresql.insert(table) if self.is_shared else sqlite.insert(table)
+        if not self.is_shared:
+            return sqlite.insert(table)
+        from sqlalchemy.dialects import postgresql  # Slow to import.
+
+        return postgresql.insert(table)
 
     def erase_deleted(self) -> None:
         """Call after a delete commits: SQLite's write-ahead log still holds the old pages."""
@@ -70,17 +73,20 @@ class Database:
 
 @contextmanager
 def open_database(settings: ServiceSettings, name: str, migrations: Path) -> Iterator[Database]:
-    """Locks the folder `name` under the data folder, then opens the store and migrates it.
-
-    `migrations` holds Alembic revision files. The newest revision's id is the store's format version.
-    """
+    """Locks the folder `name` under the data folder, then opens the store and migrates it."""
     folder = settings.data_dir / name
     with _locked(folder):
         url = settings.database_url
         engine = _postgres(url.get_secret_value()) if url else _sqlite(folder / f"{name}.sqlite3")
         try:
             database = Database(engine)
-            _migrate(database, name, migrations)
+            try:
+                with database.write() as connection:
+                    migrate(connection, name, migrations)
+            except sa.exc.DBAPIError as error:
+                # SQLite reports a full disk at this point as an I/O error.
+                cause = error.orig if url or shutil.disk_usage(folder).free > 2**20 else "the disk is full"
+                raise StartupError(f"cannot open the {name} store: {cause}") from None
             # The last process may have been killed between a delete and this.
             database.erase_deleted()
             yield database
@@ -153,28 +159,3 @@ def _postgres(text: str) -> sa.Engine:
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '30s'")
 
     return engine
-
-
-def _migrate(database: Database, name: str, migrations: Path) -> None:
-    config = Config()
-    config.set_main_option("script_location", "service_kit:alembic_env")
-    config.set_main_option("path_separator", "newline")
-    config.set_main_option("version_locations", str(migrations).replace("%", "%%"))
-    known = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]
-    version_table = f"{name}_format"
-    try:
-        with database.write() as connection:
-            if database.is_shared:
-                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-            context = MigrationContext.configure(connection, opts={"version_table": version_table})
-            stored = context.get_current_revision()
-            if stored is not None and stored not in known:
-                raise StartupError(
-                    f"the {name} store has format {stored}, newer than this release's {known[0]}: "
-                    "upgrade Chaja, or restore a backup"
-                )
-            if stored != known[0]:
-                config.attributes.update(connection=connection, version_table=version_table)
-                command.upgrade(config, "head")
-    except sa.exc.DBAPIError as error:
-        raise StartupError(f"cannot open the {name} store: {error.orig}") from None

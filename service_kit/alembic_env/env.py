@@ -1,4 +1,4 @@
-"""Alembic runs this file to migrate the connection that `service_kit.database` hands it."""
+"""Alembic runs this file to migrate the connection that `service_kit.migrations` hands it."""
 
 from alembic import context
 

@@ -1,0 +1,40 @@
+"""A store's format version, and bringing it up to date."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from service_kit.errors import StartupError
+
+# Any number that other users of the database are unlikely to lock.
+_POSTGRES_LOCK = 0x6368616A61
+
+
+def migrate(connection: sa.Connection, name: str, revisions: Path) -> None:
+    """`revisions` holds only Alembic revision files, with the ids 1, 2, 3... The last is the format."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
+    table = sa.table(f"{name}_format", sa.column("version_num"))
+    stored = (
+        int(connection.scalar(table.select()) or 0) if sa.inspect(connection).has_table(table.name) else 0
+    )
+    newest = len(list(revisions.glob("[!.]*.py")))
+    if stored > newest:
+        raise StartupError(
+            f"the {name} store has format {stored}, newer than this release's {newest}: "
+            "upgrade Chaja, or restore a backup"
+        )
+    if stored < newest:
+        _upgrade(connection, table.name, revisions)
+
+
+def _upgrade(connection: sa.Connection, version_table: str, revisions: Path) -> None:
+    # Importing Alembic would add a tenth to every start.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection, "version_table": version_table})
+    config.set_main_option("script_location", "service_kit:alembic_env")
+    config.set_main_option("path_separator", "newline")
+    config.set_main_option("version_locations", str(revisions).replace("%", "%%"))
+    command.upgrade(config, "head")
