@@ -44,8 +44,8 @@ async def serve(settings: Settings) -> None:
         searcher = await Searcher.create(embedder, reranker, settings.synonyms, settings.cache_dir)
 
         url = settings.chroma_url
-        client = chroma.connect(url) if url else chroma.open_folder(settings.data_dir / "catalog" / "chroma")
-        vectors = VectorIndex(client, embedder.fingerprint)
+        opened = chroma.Server(url) if url else chroma.Folder(settings.data_dir / "catalog" / "chroma")
+        vectors = VectorIndex(opened, embedder.fingerprint)
         stack.callback(vectors.close)
         store = Store(catalog, vectors, embedder)
         await store.load(owns_index=not url)

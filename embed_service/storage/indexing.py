@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 # Stored after each this many, so that an interrupted write resumes where it stopped.
 _PASSAGES_A_STEP = 128
 _PROGRESS_SECONDS = 5
+# More than this, and the first report comes at once.
+_MANY_PASSAGES = 1_000
 
 _FOUND, _EMBEDDED = (metrics.CACHE.labels("stored", result) for result in ("hit", "miss"))
 
@@ -72,7 +74,7 @@ async def _embed_and_store(
     name: str, texts: Mapping[bytes, str], embedder: Embedder, vectors: VectorIndex
 ) -> dict[bytes, Floats]:
     waiting, made = iter(texts), dict[bytes, Floats]()
-    next_report = time.monotonic() + _PROGRESS_SECONDS
+    next_report = 0 if len(texts) > _MANY_PASSAGES else time.monotonic() + _PROGRESS_SECONDS
 
     async def take_steps() -> None:
         nonlocal next_report

@@ -37,7 +37,7 @@ class Store:
             await self._refresh(name)
             if mirror := self._mirrors.get(name):
                 log.info("collection %s: %d documents", name, len(mirror.view.snapshot))
-                await self._vectors.keep_only(name, mirror.uses)
+                await self._vectors.release_others(name, mirror.uses)
         # On a shared server, other replicas may still run another model.
         if owns_index:
             await self._vectors.drop_others(self._mirrors)
@@ -83,7 +83,10 @@ class Store:
             async with self._lock(write.collection):
                 counts = await in_thread(self.catalog.commit, write)
                 unused = await self._catch_up(write.collection, prepared)
-                await self._vectors.delete(write.collection, unused)
+                if unused:
+                    await self._vectors.release(
+                        write.collection, unused, self._mirrors[write.collection].uses
+                    )
             return counts, await self.view(write.collection)
 
         # A caller that leaves must not part the mirror from the catalog.

@@ -2,30 +2,35 @@
 
 It holds no text, because Chroma's files keep what is deleted. And it holds nothing that cannot be embedded
 again, so a failure here is logged and costs time later; it never fails a call.
+
+Single vectors are never deleted: Chroma would not reuse their room, and can crash when it adds to an index
+with many holes. A collection is rewritten instead, once half of it is unused.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from itertools import compress
-from typing import Any, TypeVar
+from itertools import compress, islice
+from typing import Any, TypeVar, TypeVarTuple
 
-import httpx
 import numpy as np
 
 from embed_service import metrics
 from embed_service.keys import text_key
 from embed_service.models.engine import Floats
-from embed_service.storage.chroma import Client
+from embed_service.storage import chroma
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 log = logging.getLogger(__name__)
 
-# Under Chroma's limit for one call.
-_BATCH = 5_000
+# Fewer unused vectors than this are not worth a rewrite.
+SPARE_VECTORS = 1_000
+# Chroma's client converts a whole call in Python, while searches wait for the interpreter.
+_BATCH = 1_000
 # How long a server that did not reply is left alone, so that not every step of a write waits for it.
 _REST_SECONDS = 60
 # Searches scan the mirror, so Chroma's neighbour graph is kept minimal. The default doubles a write's cost.
@@ -33,81 +38,102 @@ _CONFIGURATION = {"hnsw": {"space": "cosine", "ef_construction": 8, "max_neighbo
 
 
 class VectorIndex:
-    def __init__(self, client: Client, fingerprint: str) -> None:
-        self._client = client
+    def __init__(self, opened: chroma.Server | chroma.Folder, fingerprint: str) -> None:
+        self._chroma = opened
         self._fingerprint = fingerprint
         self._thread = ThreadPoolExecutor(1, "chroma")
+        self._unused: dict[str, set[bytes]] = {}
         self._resting_until = 0.0
 
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
-        self._client.close()
+        self._chroma.close()
 
     async def get(self, name: str, keys: Collection[bytes]) -> dict[bytes, Floats]:
         found: dict[bytes, Floats] = {}
-        for ids in _id_batches(keys):
-            stored = await self._call(name, "get", ids=ids, include=["embeddings"])
-            if stored and stored["ids"]:
-                vectors = np.asarray(stored["embeddings"], np.float32)
-                # Anything but a unit vector is damage.
-                sound = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 1e-3
-                found.update(compress(zip(map(bytes.fromhex, stored["ids"]), vectors, strict=False), sound))
+        for batch in _batches(keys):
+            found |= await self._attempt(self._get, name, batch) or {}
         return found
 
     async def put(self, name: str, vectors: Mapping[bytes, Floats]) -> None:
-        ids = [key.hex() for key in vectors]
-        await self._call(name, "upsert", ids=ids, embeddings=np.array(list(vectors.values())))
+        await self._attempt(self._put, name, vectors)
 
-    async def delete(self, name: str, keys: Collection[bytes]) -> None:
-        for ids in _id_batches(keys):
-            await self._call(name, "delete", ids=ids)
+    async def release(self, name: str, keys: Iterable[bytes], in_use: Collection[bytes]) -> None:
+        unused = self._unused.setdefault(name, set())
+        unused.update(keys)
+        if len(unused) > max(len(in_use), SPARE_VECTORS):
+            del self._unused[name]
+            await self._attempt(self._rewrite_without, name, {key for key in unused if key not in in_use})
 
-    async def keep_only(self, name: str, keys: Collection[bytes]) -> None:
-        """Sweeps away what unfinished writes left."""
-        if await self._call(name, "count") != len(keys):
-            stored = await self._call(name, "get", include=[]) or {"ids": []}
-            await self.delete(name, [key for key in map(bytes.fromhex, stored["ids"]) if key not in keys])
+    async def release_others(self, name: str, in_use: Collection[bytes]) -> None:
+        """Finds what earlier runs and unfinished writes left."""
+        if await self._attempt(lambda: self._collection(name).count()) != len(in_use):
+            stored = await self._attempt(self._keys, name) or []
+            await self.release(name, (key for key in stored if key not in in_use), in_use)
 
     async def drop(self, name: str) -> None:
         """For every model."""
-        await self._drop_where(lambda stored: stored.startswith(_prefix(name)))
+        self._unused.pop(name, None)
+        await self._attempt(self._drop_where, lambda stored: stored.startswith(_prefix(name)))
 
     async def drop_others(self, names: Iterable[str]) -> None:
         """Other collections' vectors, and other models'."""
-        kept = {_prefix(name) + self._fingerprint for name in names}
-        await self._drop_where(lambda stored: stored not in kept)
+        kept = set(map(self._stored_name, names))
+        await self._attempt(self._drop_where, lambda stored: stored not in kept)
 
-    async def _drop_where(self, is_unwanted: Callable[[str], bool]) -> None:
-        def drop() -> None:
-            for collection in self._client.list_collections():
-                if is_unwanted(collection.name):
-                    self._client.delete_collection(collection.name)
+    async def _attempt(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T | None:
+        """Runs one of the blocking methods below."""
 
-        await self._attempt(drop)
-
-    async def _call(self, name: str, method: str, **arguments: Any) -> Any:
-        def call() -> Any:
-            # Looked up each time, since another replica may have dropped it.
-            collection = self._client.get_or_create_collection(
-                _prefix(name) + self._fingerprint, configuration=_CONFIGURATION, embedding_function=None
-            )
-            return getattr(collection, method)(**arguments)
-
-        return await self._attempt(call)
-
-    async def _attempt(self, call: Callable[[], T]) -> T | None:
         def attempt() -> T | None:
             if time.monotonic() > self._resting_until:
+                started = time.monotonic()
                 try:
-                    return call()
+                    return work(*arguments)
                 except BaseException as error:  # Chroma's Rust panics are not Exceptions.
                     log.warning("Chroma failed, so some vectors will be embedded again: %.200r", error)
-                    if isinstance(error, httpx.TimeoutException):
+                    if time.monotonic() - started >= chroma.SERVER_TIMEOUT_SECONDS:
                         self._resting_until = time.monotonic() + _REST_SECONDS
             metrics.INDEX_FAILURES.inc()
             return None
 
         return await asyncio.get_running_loop().run_in_executor(self._thread, attempt)
+
+    def _get(self, name: str, keys: Iterable[bytes]) -> dict[bytes, Floats]:
+        stored = self._collection(name).get([key.hex() for key in keys], include=["embeddings"])
+        if not stored["ids"]:
+            return {}
+        vectors = np.asarray(stored["embeddings"], np.float32)
+        # Anything but a unit vector is damage.
+        sound = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 1e-3
+        return dict(compress(zip(map(bytes.fromhex, stored["ids"]), vectors, strict=False), sound))
+
+    def _put(self, name: str, vectors: Mapping[bytes, Floats]) -> None:
+        self._collection(name).upsert([key.hex() for key in vectors], np.array(list(vectors.values())))
+
+    def _keys(self, name: str) -> list[bytes]:
+        return list(map(bytes.fromhex, self._collection(name).get(include=[])["ids"]))
+
+    def _rewrite_without(self, name: str, unused: set[bytes]) -> None:
+        kept = [self._get(name, batch) for batch in _batches(set(self._keys(name)) - unused)]
+        self._drop_where(lambda stored: stored == self._stored_name(name))
+        for vectors in filter(None, kept):
+            self._put(name, vectors)
+
+    def _drop_where(self, is_unwanted: Callable[[str], bool]) -> None:
+        client = self._chroma.client
+        if unwanted := [each.name for each in client.list_collections() if is_unwanted(each.name)]:
+            for stored in unwanted:
+                client.delete_collection(stored)
+            self._chroma.free_dropped()
+
+    def _collection(self, name: str) -> Any:
+        # Looked up each time, since another replica may have dropped it.
+        return self._chroma.client.get_or_create_collection(
+            self._stored_name(name), configuration=_CONFIGURATION, embedding_function=None
+        )
+
+    def _stored_name(self, name: str) -> str:
+        return _prefix(name) + self._fingerprint
 
 
 def _prefix(name: str) -> str:
@@ -115,6 +141,7 @@ def _prefix(name: str) -> str:
     return f"chaja-{text_key(name).hex()}-"
 
 
-def _id_batches(keys: Collection[bytes]) -> list[list[str]]:
-    ids = [key.hex() for key in keys]
-    return [ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH)]
+def _batches(keys: Iterable[bytes]) -> Iterator[list[bytes]]:
+    rest = iter(keys)
+    while batch := list(islice(rest, _BATCH)):
+        yield batch
