@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import grpc
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -31,12 +32,19 @@ def free_port():
             return port
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def clean_environment(**settings):
     """This process's variables without its Chaja and Claude ones. `data_dir=x` sets CHAJA_DATA_DIR."""
+    # Without bytecode, each of the many starts would compile the project again.
+    unwanted = ("CHAJA_", "ANTHROPIC_", "PYTHONDONTWRITEBYTECODE")
     kept = {
         name: value
         for name, value in os.environ.items()
-        if name == "CHAJA_CACHE_DIR" or not name.startswith(("CHAJA_", "ANTHROPIC_"))
+        if name == "CHAJA_CACHE_DIR" or not name.startswith(unwanted)
     }
     return kept | {
         name if name.isupper() else f"CHAJA_{name.upper()}": str(value) for name, value in settings.items()
@@ -66,9 +74,8 @@ class Service:
     def wait_until_listening(self, seconds=600):
         deadline = time.monotonic() + seconds
         while self.process.poll() is None and time.monotonic() < deadline:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self.port)) == 0:
-                    return self
+            if is_listening(self.port):
+                return self
             time.sleep(0.02)
         raise RuntimeError(f"the service did not start:\n{self.log}")
 
@@ -89,7 +96,7 @@ class Service:
 
 
 class EmbedService(Service):
-    """`client` and `metric` use neither a key nor TLS."""
+    """`client`, the bare `channel` and `metric` use neither a key nor TLS."""
 
     def __init__(self, data_dir, port=None, **settings):
         port = port or free_port()
@@ -99,6 +106,7 @@ class EmbedService(Service):
         self.data_dir = Path(data_dir)
         self.metrics_port = given["metrics_port"]
         self.client = chaja.Client(self.target)
+        self.channel = grpc.insecure_channel(self.target, [("grpc.enable_http_proxy", 0)])
 
     def metric(self, name, **labels):
         """The sum of the samples that have these labels."""
@@ -109,6 +117,7 @@ class EmbedService(Service):
 
     def __exit__(self, *_):
         self.client.close()
+        self.channel.close()
         super().__exit__()
 
 

@@ -10,13 +10,14 @@ from typing import Any
 import grpc
 import sqlalchemy as sa
 from google.protobuf.descriptor import MethodDescriptor
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from chaja import AccessDenied, ChajaError, InvalidRequest, limits
+from chaja import AccessDenied, ChajaError, limits
 from chaja.errors import STATUSES
 from embed_service import metrics
 from embed_service.rpc import admission
+from embed_service.rpc.checks import parse_strictly
 from embed_service.settings import Settings
 from service_kit import logs
 from service_kit.access import Access, access_of
@@ -47,10 +48,7 @@ def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]]
 
     def parse(data: bytes, admitted: admission.Pass) -> Message:
         admitted.hold(len(data))
-        try:
-            return kind.FromString(data)
-        except DecodeError:
-            raise InvalidRequest(f"not a valid {kind.__name__}: bad UTF-8, or nested too deeply") from None
+        return parse_strictly(kind, data)
 
     async def parse_each(
         stream: AsyncIterator[bytes], admitted: admission.Pass, context: Context

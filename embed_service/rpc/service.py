@@ -185,6 +185,7 @@ def _ids(request: pb.DeleteRequest | pb.GetDocumentsRequest) -> list[str]:
 
 
 def _check_continues(first: pb.ReplaceSourceRequest, message: pb.ReplaceSourceRequest) -> None:
+    opening = dict(first.ListFields())
     for field, value in message.ListFields():
-        if field.name != "documents" and value != getattr(first, field.name):
+        if field.name != "documents" and value != opening.get(field):
             raise InvalidRequest(f"{field.name} is set by the stream's first message and cannot change")

@@ -1,13 +1,11 @@
 """The document RPCs, on the wire where the SDK would hide the case."""
 
 import asyncio
-import math
 import queue
 import socket
 import struct
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
 
 import grpc
 import pytest
@@ -16,7 +14,6 @@ from hypothesis import strategies as st
 
 import chaja
 from chaja import Document, limits
-from chaja.structs import to_struct
 from chaja.v1 import retrieval_pb2 as pb
 from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 from tests.scripted_claude import eventually
@@ -25,14 +22,8 @@ APPLE, PEAR = Document("a", "사과", source="fruit"), Document("b", "배", sour
 
 
 @pytest.fixture(scope="module")
-def channel(embed_service):
-    with grpc.insecure_channel(embed_service.target, [("grpc.enable_http_proxy", 0)]) as channel:
-        yield channel
-
-
-@pytest.fixture(scope="module")
-def stub(channel):
-    return RetrievalStub(channel)
+def stub(embed_service):
+    return RetrievalStub(embed_service.channel)
 
 
 def stored(client, collection):
@@ -220,6 +211,7 @@ async def test_a_stream_whose_connection_breaks_commits_nothing(
         ({"documents": [pb.Document(id="c")]}, "INVALID_ARGUMENT", "'c' is empty"),
         ({"documents": [pb.Document(id="c", text="감", source="x")]}, "INVALID_ARGUMENT", "another source"),
         ({"source": "other"}, "INVALID_ARGUMENT", "source is set by the stream's first message"),
+        ({"settings": ""}, "INVALID_ARGUMENT", "settings is set by the stream's first message"),
         ({"dry_run": True}, "INVALID_ARGUMENT", "dry_run is set by the stream's first message"),
         ({"settings": "x" * (limits.MESSAGE_BYTES + 1)}, "RESOURCE_EXHAUSTED", str(limits.MESSAGE_BYTES)),
     ],
@@ -229,84 +221,3 @@ def test_a_bad_later_message_commits_nothing(stub, collection, untouched_source,
         stub.ReplaceSource(iter([opening(collection), pb.ReplaceSourceRequest(**second)]))
     assert refusal.value.code().name == status
     assert cause in refusal.value.details()
-
-
-def upsert(collection="refused", metadata=None, **fields):
-    document = pb.Document(**{"id": "b", "text": "배", **fields}, metadata=to_struct(metadata or {}, ""))
-    return "Upsert", pb.UpsertRequest(
-        collection=collection, documents=[{"id": "a", "text": "사과"}, document]
-    )
-
-
-def embed(texts, role=pb.TEXT_ROLE_QUERY):
-    return "Embed", pb.EmbedRequest(texts=texts, role=role)
-
-
-def over(limit):
-    return "가" * (limit + 1)
-
-
-TOO_MANY = [str(number) for number in range(limits.BATCH_DOCUMENTS + 1)]
-BAD_REQUESTS = {
-    "role must be": embed(["a"], pb.TEXT_ROLE_UNSPECIFIED),
-    "role must be TEXT_ROLE_QUERY": embed(["a"], 7),
-    "texts is empty": embed([]),
-    "texts[1] is empty": embed(["a", " \n"]),
-    "too many texts: 1,001; the limit is 1,000": embed(["a"] * (limits.EMBED_TEXTS + 1)),
-    "texts[0] has 20,001 characters": embed([over(limits.TEXT_CHARS)]),
-    "collection is empty": upsert(collection=""),
-    "collection has 129 characters": upsert(collection=over(limits.NAME_CHARS)),
-    "control characters": upsert(collection="a\nb"),
-    "documents[1].id is empty": upsert(id=""),
-    "duplicate id: 'a'": upsert(id="a"),
-    "id has 513 characters": upsert(id=over(limits.ID_CHARS)),
-    "holds a NUL": upsert(id="a\0"),
-    "source of document 'b' has 513": upsert(source=over(limits.ID_CHARS)),
-    "title of document 'b' has 1,001": upsert(title=over(limits.TITLE_CHARS)),
-    "text of document 'b' has 500,001": upsert(text=over(limits.DOCUMENT_CHARS)),
-    "no title and no text": upsert(text=" "),
-    "bytes of metadata": upsert(metadata={"k": "x" * limits.METADATA_BYTES}),
-    "'k' of document 'b' is not a finite number": upsert(metadata={"k": [math.nan]}),
-    "too many levels": upsert(metadata=reduce(lambda inner, _: {"k": inner}, range(18), 1)),
-    "too many documents: 1,001": (
-        "Upsert",
-        pb.UpsertRequest(collection="refused", documents=[{"id": id, "text": "a"} for id in TOO_MANY]),
-    ),
-    "too many ids: 1,001": ("Delete", pb.DeleteRequest(collection="refused", ids=TOO_MANY)),
-    "documents on a page: 1,001": ("ListDocuments", pb.ListDocumentsRequest(collection="c", page_size=1001)),
-    "the stream is empty": ("ReplaceSource", []),
-    "source is empty": ("ReplaceSource", [opening("refused", source="")]),
-    "settings has 64,001": (
-        "ReplaceSource",
-        [opening("refused", settings=over(limits.SOURCE_SETTINGS_CHARS))],
-    ),
-}
-
-
-@pytest.mark.parametrize("cause", BAD_REQUESTS)
-def test_bad_input_names_the_cause_and_stores_nothing(stub, client, cause):
-    rpc, request = BAD_REQUESTS[cause]
-    with pytest.raises(grpc.RpcError) as refusal:
-        getattr(stub, rpc)(iter(request) if isinstance(request, list) else request)
-    assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
-    assert cause in refusal.value.details()
-    assert "refused" not in [each.name for each in client.list_collections()]
-
-
-def test_text_that_is_not_utf8_is_refused(channel):
-    request = pb.EmbedRequest(texts=["ab"], role=pb.TEXT_ROLE_QUERY).SerializeToString()
-    with pytest.raises(grpc.RpcError) as refusal:
-        channel.unary_unary("/chaja.v1.Retrieval/Embed")(request.replace(b"ab", "가".encode("cp949")))
-    assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
-    assert "UTF-8" in refusal.value.details()
-
-
-@pytest.mark.parametrize(
-    "rpc", ["Delete", "GetCollection", "DropCollection", "GetDocuments", "ListDocuments", "ListSources"]
-)
-def test_an_unknown_collection_is_not_found(stub, rpc):
-    name = "없" * limits.NAME_CHARS
-    with pytest.raises(grpc.RpcError) as refusal:
-        getattr(stub, rpc)(getattr(pb, f"{rpc}Request")(collection=name))
-    assert refusal.value.code() == grpc.StatusCode.NOT_FOUND
-    assert name in refusal.value.details()
