@@ -1,6 +1,6 @@
-"""Times the `chaja` command as a user runs it, at a usual size and at ten times that.
+"""Times the `chaja` command, or the SDK and the JSON routes, at a usual size and at ten times that.
 
-python -m benchmarks.cli
+python -m benchmarks.cli [commands | calls]
 """
 
 import csv
@@ -11,14 +11,24 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
+from http.client import HTTPConnection
 from pathlib import Path
+from statistics import median
+from timeit import timeit
 
 import docx
+import grpc
 import openpyxl
 from fpdf import FPDF
+from hwpx import HwpxDocument
 
+import chaja
+from chaja.v1 import retrieval_pb2 as pb
+from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 from chaja_cli.bundled import EXAMPLES
 from chaja_cli.output import print_table
+from tests.orchestrators import running_orchestrator
 from tests.services import clean_environment, running_embed_service
 
 WORDS = (EXAMPLES / "barter/policy.md").read_text("utf-8").split("## [")[0].replace("#", "").split()
@@ -52,6 +62,13 @@ def write_docx(path: Path, count: int) -> None:
     document.save(str(path))
 
 
+def write_hwp(path: Path, count: int) -> None:
+    document = HwpxDocument.new()
+    for line in articles(count):
+        document.add_paragraph(line)
+    path.write_bytes(document.to_bytes(format="hwp"))
+
+
 def write_pdf(path: Path, count: int) -> None:
     document = FPDF()
     document.add_page()
@@ -83,7 +100,7 @@ def write_questions(path: Path, count: int) -> None:
     path.write_text("\n".join(lines))
 
 
-def main() -> None:
+def commands() -> None:
     with tempfile.TemporaryDirectory() as name, running_embed_service(Path(name, "data")) as service:
         environment = clean_environment(target=service.target)
 
@@ -102,6 +119,7 @@ def main() -> None:
             for unit, count, write, suffix in (
                 ("articles", 100, write_text, "md"),
                 ("articles", 100, write_docx, "docx"),
+                ("articles", 100, write_hwp, "hwp"),
                 ("articles", 100, write_pdf, "pdf"),
                 ("rows", 2000, write_csv, "csv"),
                 ("rows", 2000, write_xlsx, "xlsx"),
@@ -130,5 +148,69 @@ def main() -> None:
     )
 
 
+def calls() -> None:
+    """Every text was met before, so that the model's time does not hide each client's own."""
+    with (
+        tempfile.TemporaryDirectory() as name,
+        running_embed_service(Path(name, "data")) as service,
+        running_orchestrator(Path(name, "chat"), service.target) as orchestrator,
+        grpc.insecure_channel(service.target, [("grpc.max_receive_message_length", -1)]) as channel,
+    ):
+        stub, client, query = RetrievalStub(channel), service.client, "교환 취소"
+        http = HTTPConnection("127.0.0.1", orchestrator.port)
+        items = [chaja.Item(str(number), words(3), words(6)) for number in range(1000)]
+        client.upsert(
+            "items", [chaja.Document(each.id, each.text, each.title, {"price": 1}) for each in items]
+        )
+
+        def post(path: str, **body: object) -> Callable[[], object]:
+            encoded = json.dumps(body, ensure_ascii=False, default=asdict).encode()
+
+            def send() -> bytes:
+                http.request("POST", path, encoded, {"Content-Type": "application/json"})
+                response = http.getresponse()
+                assert response.status == 200, response.read()
+                return response.read()
+
+            return send
+
+        def cases(scale: int) -> Iterator[tuple[str, list[Callable[[], object]]]]:
+            top_k, some = 10 * scale, items[: 100 * scale]
+            texts = [each.text for each in some]
+            search = pb.SearchRequest(collection="items", query=query, top_k=top_k)
+            rank = pb.RankRequest(query=query, items=[pb.Item(**asdict(each)) for each in some])
+            embed = pb.EmbedRequest(texts=texts, role=pb.TEXT_ROLE_PASSAGE)
+            yield (
+                f"Search, {top_k} hits",
+                [
+                    lambda: stub.Search(search),
+                    lambda: client.search("items", query, top_k=top_k),
+                    post("/v1/search", collection="items", query=query, top_k=top_k),
+                ],
+            )
+            yield (
+                f"Rank, {len(some):,} items",
+                [
+                    lambda: stub.Rank(rank),
+                    lambda: client.rank(query, some),
+                    post("/v1/rank", query=query, items=some),
+                ],
+            )
+            yield (
+                f"Embed, {len(texts):,} texts",
+                [
+                    lambda: stub.Embed(embed),
+                    lambda: client.embed(texts, "passage"),
+                    post("/v1/embeddings", model="passage", input=texts, encoding_format="base64"),
+                ],
+            )
+
+        table = []
+        for label, ways in (case for scale in (1, 10) for case in cases(scale)):
+            rounds = [[timeit(way, number=1) for way in ways] for _ in range(50)]
+            table.append([label, *(f"{median(each) * 1000:.1f}" for each in zip(*rounds, strict=True))])
+    print_table(["Median ms", ">Bare stub", ">SDK", ">JSON"], sorted(table))
+
+
 if __name__ == "__main__":
-    main()
+    {"commands": commands, "calls": calls}[sys.argv[1] if sys.argv[1:] else "commands"]()

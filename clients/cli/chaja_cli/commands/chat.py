@@ -46,6 +46,8 @@ def _typed_lines(interactive: bool) -> Iterator[str]:
         while True:
             if line := input("\n> " if interactive else "").strip():
                 yield line
+    if interactive:
+        say()
 
 
 def _turn(api: ChatApi, path: str, body: dict[str, Any], *, as_json: bool) -> Any:
