@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar, TypeVarTuple
 
 from embed_service import search_setup
 from embed_service.item_cache import ItemCache
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 
 Mode = Literal["hybrid", "vector", "keyword"]
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 # Up to these sizes a step takes about a millisecond, which is not worth a hop to a thread.
 INLINE_PASSAGES = 1_000
@@ -81,84 +82,43 @@ class Searcher:
 
     async def search(self, snapshot: Snapshot, question: Question, where: Filter | None) -> tuple[Hits, str]:
         """The hits, and the corrected query if there is one."""
-        async with self._embedding(question) as embedding:
-            with step("filter"):
-                rows = await _run(
-                    not where or snapshot.passages <= INLINE_PASSAGES, lambda: snapshot.rows(where)
-                )
-            if not len(snapshot if rows is None else rows):
-                return Hits(ranking.NOTHING, []), ""
-            found = await self._order(
-                snapshot, rows, question, embedding, question.top_k + hits.SPARE_CANDIDATES
-            )
-        ranked = found.ranking
+        is_small = snapshot.passages <= INLINE_PASSAGES
+        rows = await _step("filter", is_small, snapshot.rows, where) if where else snapshot.rows(None)
+        if not len(snapshot if rows is None else rows):
+            return Hits(ranking.NOTHING, []), ""
+        ranked, corrected, words, vector = await self._order(
+            snapshot, rows, question, question.top_k + hits.SPARE_CANDIDATES
+        )
         if question.mode == "keyword":
             ranked = ranked.take(ranked.scores > 0)
-        with step("hits"):
-            chosen = await _run(
-                snapshot.passages <= INLINE_HIT_PASSAGES,
-                lambda: hits.choose(
-                    ranked, snapshot, found.words, found.vector, question.top_k, not question.dynamic_top_k
-                ),
-            )
-        return chosen, found.corrected
+        choose = partial(hits.choose, top_k=question.top_k, keep_repeats=not question.dynamic_top_k)
+        is_tiny = snapshot.passages <= INLINE_HIT_PASSAGES
+        return await _step("hits", is_tiny, choose, ranked, snapshot, words, vector), corrected
 
-    async def rank(
-        self, get_items: Callable[[], Awaitable[Items]], question: Question
-    ) -> tuple[Ranking, Sequence[str], str]:
-        """The order of the items, their ids by row, and the corrected query if there is one."""
-        async with self._embedding(question) as embedding:
-            with step("items"):
-                items = await get_items()
-            found = await self._order(items, None, question, embedding, len(items.ids))
-        return found.ranking.take(slice(question.top_k)), items.ids, found.corrected
+    async def rank(self, items: Items, question: Question) -> tuple[Ranking, str]:
+        """The order of the items, and the corrected query if there is one."""
+        found = await self._order(items, None, question, len(items.ids))
+        return found.ranking.take(slice(question.top_k)), found.corrected
 
-    @asynccontextmanager
-    async def _embedding(self, question: Question) -> AsyncIterator[Awaitable[Floats] | None]:
-        """Hands the query to the model at once, so that the keyword work runs beside it."""
-        if question.mode == "keyword":
-            yield None
-            return
-        task = asyncio.create_task(self._embed(question.text))
-        try:
-            await asyncio.sleep(0)
-            yield task
-        finally:
-            # Reading a finished task's error keeps asyncio from logging it as lost.
-            if not task.cancel() and not task.cancelled():
-                task.exception()
-
-    async def _embed(self, text: str) -> Floats:
-        with step("embed_query"):
-            vector: Floats = (await self._embedder.embed([readable(text)], "query"))[0]
-            return vector
-
-    async def _order(
-        self,
-        corpus: Corpus,
-        rows: Rows | None,
-        question: Question,
-        embedding: Awaitable[Floats] | None,
-        depth: int,
-    ) -> Outcome:
+    async def _order(self, corpus: Corpus, rows: Rows | None, question: Question, depth: int) -> Outcome:
         is_small = corpus.passages <= INLINE_PASSAGES and len(question.text) <= INLINE_QUERY_CHARS
+        # Keywords go first: they may correct the query, and beside the model they would only slow it down.
         query, keywords, vector = None, None, None
         if question.mode != "vector":
-            with step("keywords"):
-                query, keywords = await _run(is_small, lambda: self._keywords(question.text, corpus))
+            query, keywords = await _step("keywords", is_small, self._keywords, question.text, corpus)
         corrected = query.corrected if query else ""
-        if embedding:
-            vector = await (self._embed(corrected) if corrected else embedding)
         text = corrected or readable(question.text)
         words = query.words if query else read(fold(text[:INLINE_QUERY_CHARS]))
         calibrated = self._calibrations[calibration.language_of(text)]
+        if question.mode != "keyword":
+            with step("embed_query"):
+                vector = (await self._embedder.embed_each([text], "query"))[0].vector
 
         def leaders() -> Ranking:
             cosines = None if vector is None else corpus.similarities(vector, rows)
             return ranking.best_first(ranking.fuse(rows, cosines, keywords, calibrated.weight), depth)
 
-        with step("scan"):
-            ranked = await _run(is_small, leaders)
+        ranked = await _step("scan", is_small, leaders)
         if question.rerank:
             with step("rerank"):
                 documents = [corpus.document(row) for row in ranked.rows[: ranking.RERANKED].tolist()]
@@ -175,5 +135,6 @@ class Searcher:
         return query, bm25.score(query, corpus.index)
 
 
-async def _run(inline: bool, work: Callable[[], T]) -> T:
-    return work() if inline else await asyncio.to_thread(work)
+async def _step(name: str, inline: bool, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+    with step(name):
+        return work(*arguments) if inline else await asyncio.to_thread(work, *arguments)

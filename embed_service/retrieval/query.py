@@ -10,7 +10,7 @@ from embed_service.retrieval.mentions import asks_for_something, head_of, is_acc
 from embed_service.retrieval.passages import readable
 from embed_service.retrieval.spelling import Speller
 from embed_service.retrieval.synonyms import Synonyms
-from embed_service.retrieval.words import WORD_CHARS, Word, bigrams, fold, read, spelling, terms
+from embed_service.retrieval.words import WORD_CHARS, Word, bigrams, fold, read, spelling, terms, word
 
 # Up to this many words can be the name of a thing. More make a sentence.
 NAME_WORDS = 5
@@ -105,7 +105,9 @@ def _other_names(
     pairs = [(name, other) for name, others in synonyms.within(words) for other in others]
     names = [each.text for each in words if each.kind == "latin" and each.content]
     for each in words:
-        if each.kind in ("noun", "inflected") and (len(words) <= NAME_WORDS or each.text in absent):
+        # Among many words, only what may be a brand is worth the search.
+        may_be_a_brand = each.nouns and not word(each.stem).is_common
+        if each.kind in ("noun", "inflected") and (len(words) <= NAME_WORDS or may_be_a_brand):
             names += [each.text, *each.nouns]
     for name in [name for name in dict.fromkeys(names) if len(name) > 1][:MOST_RESPELT]:
         found = index.in_other_script(name)

@@ -8,8 +8,10 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from embed_service.retrieval.hangul import jamo_table
+from embed_service.retrieval.words import CACHED_WORDS
 
 # One letter a sound: A is ㅓ and N is a closing ㅇ. ㅡ only pads consonants, so it is left out.
 _SOUNDS = jamo_table(
@@ -44,6 +46,7 @@ MOST_STEPS = 2_000
 Rules = Mapping[str, Sequence[tuple[str, str]]]
 
 
+@lru_cache(CACHED_WORDS)
 def sound(hangul: str) -> str:
     return _DOUBLED.sub(r"\1", unicodedata.normalize("NFD", hangul).translate(_SOUNDS))
 

@@ -111,20 +111,20 @@ class Speller:
 
     def _suspect_spans(self, typed: str) -> Iterator[tuple[int, int]]:
         """The word, then the word without its particles and without a sound noun at either end."""
-        parsed = word(typed)
+        parsed, is_known = word(typed), self.index.has_word_with
         first, last = parsed.pieces[0], parsed.nouns[-1] if parsed.nouns else ""
-        starts = [0, len(first)] if 1 < len(first) < len(typed) - 1 and self.presence(first) else [0]
+        starts = [0, len(first)] if 1 < len(first) < len(typed) - 1 and is_known(first) else [0]
         ends = [len(typed), len(parsed.stem)]
         if self.in_sentence and len(parsed.stem) > 1 and parsed.nouns[:1] == (parsed.stem,):
             # In a sentence, what follows a noun is a particle.
             ends = [len(parsed.stem)]
         if typed[-1] in PARTICLES:
             ends.append(len(typed) - 1)
-        if len(last) > 1 and typed.rindex(last) > 1 and self.presence(last):
+        if len(last) > 1 and typed.rindex(last) > 1 and is_known(last):
             ends.append(typed.rindex(last))
         for start in starts:
             for end in dict.fromkeys(ends):
-                if end - start > 1 and (end - start == len(typed) or not self.presence(typed[start:end])):
+                if end - start > 1 and (end - start == len(typed) or not is_known(typed[start:end])):
                     yield start, end
 
     def _near(self, typed: str, edits: int) -> list[str]:

@@ -6,6 +6,7 @@ from chaja import InvalidRequest, limits
 from chaja.structs import from_struct
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.item_cache import Content
+from embed_service.metrics import step
 from embed_service.retrieval import filters
 from embed_service.retrieval.snapshot import Snapshot
 from embed_service.rpc.checks import check_count, check_ids, check_text
@@ -54,14 +55,14 @@ async def rank(searcher: Searcher, request: pb.RankRequest) -> pb.RankResponse:
 
     # Without its query, the request identifies the list of items.
     request.ClearField("query")
-    ranking, ids, corrected = await searcher.rank(
-        lambda: searcher.items.get_list(request.SerializeToString(), read_items), question
-    )
+    with step("items"):
+        items = await searcher.items.get_list(request.SerializeToString(), read_items)
+    ranking, corrected = await searcher.rank(items, question)
 
     response = scored(pb.RankResponse, ranking)
     response.corrected_query = corrected
     for item, row in zip(response.items[:], ranking.rows.tolist(), strict=True):
-        item.id = ids[row]
+        item.id = items.ids[row]
     return response
 
 
