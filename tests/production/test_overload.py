@@ -1,0 +1,57 @@
+import asyncio
+import queue
+from collections import Counter
+
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+import chaja
+from chaja.v1 import retrieval_pb2 as pb
+from chaja.v1.retrieval_pb2_grpc import RetrievalStub
+from embed_service.rpc import admission
+from tests.production.shop import POLICY, QUESTION, embedder
+from tests.scripted_claude import eventually
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    with embedder(tmp_path_factory.mktemp("small"), query_queue_tokens=200, bulk_queue_tokens=200) as service:
+        service.wait_until_listening().client.upsert("policy", POLICY)
+        yield service
+
+
+async def test_a_flood_is_shed_and_the_service_recovers(service):
+    async with chaja.AsyncClient(service.target) as client:
+        searches = (client.search("policy", f"{number} {QUESTION * 3}") for number in range(300))
+        outcomes = Counter(map(type, await asyncio.gather(*searches, return_exceptions=True)))
+        assert outcomes.keys() == {chaja.SearchResult, chaja.ResourceExhausted}
+        assert (await client.search("policy", QUESTION)).hits[0].id == "returns"
+    assert service.metric("chaja_queued_tokens") == service.metric("chaja_rpcs_in_flight") == 0
+
+
+async def test_full_bulk_work_refuses_more_of_it_but_no_search(service):
+    async with chaja.AsyncClient(service.target) as client:
+        bulk = asyncio.create_task(client.embed([f"{n} {QUESTION * 40}" for n in range(500)], "passage"))
+        await asyncio.to_thread(eventually, lambda: service.metric("chaja_queued_tokens", lane="bulk"))
+        with pytest.raises(chaja.ResourceExhausted, match="bulk queue is full"):
+            await client.upsert("refused", POLICY)
+        assert (await client.search("policy", "my deposit")).hits[0].id == "deposits"
+        bulk.cancel()
+        await asyncio.wait([bulk])
+    eventually(lambda: not service.metric("chaja_queued_tokens"))
+    assert service.metric("chaja_model_tokens_total", lane="bulk") < 500 * 400 / 2
+
+
+def test_stalled_writers_shut_out_neither_readers_nor_health_checks(service):
+    stalled, stub = queue.SimpleQueue(), RetrievalStub(service.channel)
+    calls = [stub.ReplaceSource.future(iter(stalled.get, None)) for _ in range(admission.WRITES)]
+    eventually(lambda: service.metric("chaja_rpcs_in_flight", kind="write") == len(calls))
+    with pytest.raises(chaja.ResourceExhausted, match="too many writes"):
+        service.client.delete("policy", ["returns"])
+    assert stub.Search(pb.SearchRequest(collection="policy", query=QUESTION)).hits
+    assert health_pb2_grpc.HealthStub(service.channel).Check(health_pb2.HealthCheckRequest()).status == 1
+    for call in calls:
+        call.cancel()
+        stalled.put(None)
+    eventually(lambda: not service.metric("chaja_rpcs_in_flight"))
+    assert service.client.delete("policy", ["unknown"]) == 0
