@@ -399,3 +399,8 @@ def test_the_steps_of_an_internal_answer_are_no_sections(tmp_path, groups):
     lines = [groups[0], "Q. 보상은? [내부]", "1. 확인", "SECRET.", "2. 지급", "SECRET."]
     lines += [groups[1], "Q. 환불은?", "가."]
     assert list(sections(tmp_path / "a.txt", "\n".join(lines)).values()) == ["가."]
+
+
+@pytest.mark.parametrize("mark", ["`[internal]`", unicodedata.normalize("NFD", "[내부](#memo)")])
+def test_a_mark_set_as_code_or_as_a_link_counts(tmp_path, mark):
+    assert sections(tmp_path / "a.md", f"## 메모 {mark}\nSECRET\n## 환불\n가.") == {"환불": "가."}

@@ -1,5 +1,6 @@
 """Reads the files of one run and works out what each source should hold. Nothing is written here."""
 
+import shlex
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -85,7 +86,13 @@ class Planner:
                 return plan
         source = free_name(file.path, self._taken, shared=self._namesakes[name] > 1)
         self._taken.add(source)
-        return self._read(file, content, source)
+        plan = self._read(file, content, source)
+        if name in self.stored and self._namesakes[name] == 1:
+            plan.result.notes.append(
+                f"{name} is another file of this name, and stays; to replace it, drop this source "
+                f"and index again with --source {shlex.quote(name)}"
+            )
+        return plan
 
     def _read(self, file: File, content: Content, source: str) -> Plan:
         options, memory = self._options, self.stored.get(source, Memory())

@@ -67,7 +67,7 @@ class _Page:
         number = _integer(parent, "start")
         for node in parent.iter(include_text=True):
             if node.is_text_node:
-                text = node.text_content or ""
+                text = _unescaped(node.text_content or "") if self._markdown else node.text_content or ""
                 # Markdown lines that follow a tag are passed through raw, and keep their breaks.
                 self._pieces.append(text if breaks or self._markdown else _SOURCE_BREAK.sub(" ", text))
                 self._all_bold &= bold or not MARKER.sub("", text).strip()
@@ -95,7 +95,7 @@ class _Page:
             self._mark(node.text())
 
     def _mark(self, unseen: str) -> None:
-        if MARKER.fullmatch(mark := tidy(unseen).replace("&#91;", "[")):
+        if MARKER.fullmatch(mark := _unescaped(tidy(unseen))):
             self._pieces.append(f" {mark} ")
 
     def _element(self, node: LexborNode, bold: bool, breaks: bool) -> None:
@@ -113,7 +113,7 @@ class _Page:
         elif tag == "blockquote" and self._markdown:
             self.lines += [replace(line, level=0) for line in _lines(node, markdown=True)]
         elif tag == "pre" and self._markdown:
-            self.lines += [replace(line, literal=True) for line in split_lines(_code(node))]
+            self.lines += [replace(line, literal=True) for line in split_lines(_unescaped(node.text()))]
         else:
             breaks |= tag in _PREFORMATTED or bool(_KEEPS_BREAKS.search(node.attributes.get("style") or ""))
             self.children(node, bold or tag in _BOLD, breaks)
@@ -141,8 +141,9 @@ class _Page:
         return captions + table_lines(rows)
 
 
-def _code(node: LexborNode) -> str:
-    return node.text().replace("&#91;", "[").replace("&#35;", "#")
+def _unescaped(text: str) -> str:
+    """The Markdown reader escapes marks and some hashes, and in code those escapes stay as typed."""
+    return text.replace("&#91;", "[").replace("&#35;", "#")
 
 
 def _is_hidden(node: LexborNode) -> bool:

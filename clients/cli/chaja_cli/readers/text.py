@@ -1,6 +1,7 @@
 """Plain text, Markdown and HTML files."""
 
 import re
+import unicodedata
 
 from markdown_it import MarkdownIt
 
@@ -61,7 +62,7 @@ def read_markdown(data: bytes) -> Content:
 
 
 def _markdown(text: str) -> Content:
-    text = "\n".join(text.splitlines()) + "\n"
+    text = "\n".join(unicodedata.normalize("NFC", text).splitlines()) + "\n"
     if front := _FRONT_MATTER.match(text):
         if is_marked(front[0]):
             raise FileError("its front matter is marked internal; put the mark in a heading")

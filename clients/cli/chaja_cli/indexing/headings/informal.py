@@ -65,20 +65,21 @@ def _numbered_within(
 def _decimal(free: list[tuple[int, Line]], found: dict[int, Heading]) -> Iterator[Heading]:
     """`1.2 배송비`, if its number comes next. That tells it from `1.5 배`."""
     last: tuple[int, ...] = ()
-    parent, depth = 0, 0
+    parent, depth, doubtful = 0, 0, False
     for index, line in free:
         if heading := found.get(index):
             if heading.kind == "symbol" or (heading.number and not heading.doubtful):
                 last = ()
-            parent, depth = heading.number, heading.depth
+            parent, depth, doubtful = heading.number, heading.depth, heading.doubtful
         text = unmarked(line.text)
         if not (match := _DECIMAL.match(text)):
             continue
         number = tuple(map(int, re.split("[.-]", match[1])))
-        if _follows(number, last) or number == (parent or number[0], 1):
+        if (follows := _follows(number, last)) or number == (parent or number[0], 1):
             last = number
             if is_short(text, INFORMAL_CHARS):
-                yield replace(plain_heading(index, line, "numbered"), depth=depth + len(number) - 1)
+                inner = plain_heading(index, line, "numbered")
+                yield replace(inner, depth=depth + len(number) - 1, doubtful=doubtful and not follows)
 
 
 def _follows(number: tuple[int, ...], last: tuple[int, ...]) -> bool:
