@@ -14,7 +14,7 @@ from orchestrator.triggers.matcher import Triggers
 
 ROOT = Path(__file__).parent.parent
 RULES = ROOT / "clients/cli/chaja_cli/examples/pet/emergencies"
-CASES = [ROOT / "benchmarks/cases/emergencies" / name for name in ("fitted", "unseen")]
+CASES = [RULES / "examples", ROOT / "benchmarks/cases/emergencies"]
 LABELS = ("emergency", "crisis", "harmless")
 LONGEST_MESSAGE = 4000
 

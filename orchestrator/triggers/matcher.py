@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
+from orchestrator.triggers.likeness import Likeness
 from orchestrator.triggers.phrases import GAP_CHARS, Phrases, normalise
 from orchestrator.triggers.rulebook import Cue, Excuse, Kind, Rule, Rulebook, read_rulebook
 
@@ -27,9 +28,18 @@ class Triggers:
     def __init__(self, book: Rulebook) -> None:
         phrases = Phrases(book.words, book.never_skip)
         self._patterns = {name: phrases.compile(name) for name in sorted(book.lists_in_use())}
+        self._spellings = [phrases.spelling(*entry) for entry in book.spellings.items()]
         self.names = {rule.name for rule in book.rules}
         crises_first = sorted(book.rules, key=lambda rule: rule.kind != "crisis")
         self._rules = [(rule, book.excuses_for(rule)) for rule in crises_first]
+        self._likeness, self._threshold = None, 1.0
+        if examples := book.examples:
+            self._threshold = examples.threshold
+            self._likeness = Likeness(
+                [self._standard(line) for line in examples.read("emergency")],
+                [self._standard(line) for line in examples.read("harmless")],
+                {name: phrases.compile(name) for name in examples.words},
+            )
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -37,27 +47,36 @@ class Triggers:
         try:
             return cls(read_rulebook(path))
         except OSError as error:
-            raise ValueError(f"{path}: {error.strerror}") from None
+            raise ValueError(f"{error.filename}: {error.strerror}") from None
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
     def match(self, message: str) -> Trigger | None:
-        """The first rule that the message sets off."""
-        scan = _Scan(message, self._patterns)
+        """The first rule that the message sets off. Examples can add a trigger, but never lift one."""
+        text = self._standard(message)
+        scan = _Scan(text, self._patterns)
         for rule, excuses in self._rules:
             for match in scan.matches(rule):
                 if all(scan.has(cue, match) for cue in rule.needs) and not any(
                     scan.is_excused(excuse, match) for excuse in excuses
                 ):
                     return Trigger(rule.name, rule.kind)
+        if self._likeness and self._likeness.score(text) > self._threshold:
+            return Trigger("", "emergency")
         return None
+
+    def _standard(self, message: str) -> str:
+        text = normalise(message)
+        for variant, standard in self._spellings:
+            text = variant.sub(standard, text)
+        return text
 
 
 class _Scan:
     """One message. Each word list is searched for at most once, and only if a rule gets that far."""
 
-    def __init__(self, message: str, patterns: Mapping[str, re.Pattern[str]]) -> None:
-        self._text = normalise(message)
+    def __init__(self, text: str, patterns: Mapping[str, re.Pattern[str]]) -> None:
+        self._text = text
         self._patterns = patterns
         self._found: dict[str, list[Span]] = {}
 

@@ -17,6 +17,8 @@ _INVISIBLE = re.compile("['’\u00ad\u200b-\u200d\u2060\ufeff]")
 # Tears (ㅠㅠ) part words as emoji do. So do Arabic ligatures, which NFKC makes up to 18 times longer.
 _SEPARATOR = re.compile(r"[\W_ㅠㅜㅡ\ufdf0-\ufdff]+")
 _SENTENCE_END = re.compile(r"[!?\n。！？]|(?<!\.)\.(?!\.)")
+# The past tense typed as it sounds: 삼켜써 for 삼켰어.
+_LINKED_PAST = re.compile("([가-힣])(?<![벌애다])써")
 _GUARD = re.compile(r"(?:\^|\(<![^()]+\))(?:[가-힣](?!\*))?")
 _TOKEN = re.compile(_GUARD.pattern + r"|\(!|\.\.|\{\w+\}|~[가-힣]+|[a-z]+\*?|[가-힣]\*|.", re.DOTALL)
 _SYMBOLS = {
@@ -51,7 +53,12 @@ def normalise(message: str) -> str:
     text = _INVISIBLE.sub("", message)
     text = re.sub(r"(?<=\d)\.(?=\d)", " ", text)
     text = _SEPARATOR.sub(lambda gap: "." if _SENTENCE_END.search(gap[0]) else " ", text)
-    return _fold(text).strip(" .") + "."
+    return _LINKED_PAST.sub(_unlink, _fold(text)).strip(" .") + "."
+
+
+def _unlink(found: re.Match[str]) -> str:
+    code = ord(found[1])
+    return found[0] if (code - _FIRST) % _FINALS else chr(code + _SAME_FINAL[20]) + "어"
 
 
 def _syllables_like(syllable: str, block: int) -> str:
@@ -68,6 +75,13 @@ def _look_behind(token: str) -> str:
     return syllable + "".join(f"(?<!{re.escape(word)}{syllable})" for word in words)
 
 
+def _compiled(name: str, source: str) -> re.Pattern[str]:
+    pattern = re.compile(source)
+    if pattern.match(""):
+        raise ValueError(f"the list {name!r} has a phrase that matches every message")
+    return pattern
+
+
 class Phrases:
     """Translates word lists to regular expressions."""
 
@@ -76,13 +90,16 @@ class Phrases:
         self._open: list[str] = []
         self._gap = ""
         stops = "|".join(map(self._phrase, never_skip)) or "(?!)"
-        self._gap = f"(?:(?!{stops})[^.]){{0,{GAP_CHARS}}}?"
+        # An English word says about as much as a Hangul syllable or two, so it counts as one step.
+        self._gap = f"(?:(?!{stops})(?>[a-z]{{1,20}}|[^.])){{0,{GAP_CHARS}}}?"
 
     def compile(self, name: str) -> re.Pattern[str]:
-        pattern = re.compile(self._source(name))
-        if pattern.match(""):
-            raise ValueError(f"the word list {name!r} has a phrase that matches every message")
-        return pattern
+        return _compiled(name, self._source(name))
+
+    def spelling(self, standard: str, variants: list[str]) -> tuple[re.Pattern[str], str]:
+        """What to look for in a normalised message, and what to put in its place."""
+        pattern = _compiled(standard, "|".join(map(self._phrase, variants)))
+        return pattern, normalise(standard).rstrip(".")
 
     def _source(self, name: str) -> str:
         if not self._lists.get(name):

@@ -4,7 +4,15 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from orchestrator.errors import explain
 
@@ -37,12 +45,28 @@ class Rule(_Table):
     excuses: list[str] = []
 
 
+class Examples(_Table):
+    folder: Path
+    threshold: float = Field(0.85, gt=0, lt=1)
+    words: list[str] = []
+
+    def read(self, label: str) -> list[str]:
+        return (self.folder / f"{label}.txt").read_text(encoding="utf-8-sig").splitlines()
+
+    @field_validator("folder")
+    @classmethod
+    def _beside_the_rules(cls, folder: Path, info: ValidationInfo) -> Path:
+        return Path(info.context or "", folder)
+
+
 class Rulebook(_Table):
     rules: list[Rule] = Field(min_length=1)
     excuses: dict[str, Excuse] = {}
     excuse_groups: dict[str, list[str]] = {}
     words: dict[str, list[str]]
     never_skip: list[str] = []
+    spellings: dict[str, list[str]] = {}
+    examples: Examples | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -74,7 +98,7 @@ def read_rulebook(path: Path) -> Rulebook:
         except ValueError as error:
             raise ValueError(f"{file.name}: {error}") from None
     try:
-        return Rulebook.model_validate(values)
+        return Rulebook.model_validate(values, context=path if path.is_dir() else path.parent)
     except ValidationError as error:
         raise ValueError(explain(error)) from None
 

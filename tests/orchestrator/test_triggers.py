@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 
 from orchestrator.triggers.matcher import Trigger, Triggers
 
-ROOT = Path(__file__).parents[2]
+RULES = Path(__file__).parents[2] / "clients/cli/chaja_cli/examples/pet/emergencies"
 RULE = '[[rules]]\nname = "leak"\nfind = "leak"\n'
 
 
 @pytest.fixture(scope="module")
 def pet():
-    return Triggers.load(ROOT / "clients/cli/chaja_cli/examples/pet/emergencies")
+    return Triggers.load(RULES)
 
 
 @pytest.fixture
@@ -176,7 +176,7 @@ def test_the_rest_of_a_message_does_not_hide_an_emergency(pet, emergency):
 
 @pytest.mark.parametrize("label", ["emergency", "crisis", "harmless"])
 def test_the_rules_still_suit_the_messages_they_were_fitted_to(pet, label):
-    messages = (ROOT / f"benchmarks/cases/emergencies/fitted/{label}.txt").read_text().splitlines()
+    messages = (RULES / f"examples/{label}.txt").read_text().splitlines()
     wrong = [message for message in messages if getattr(pet.match(message), "kind", "harmless") != label]
     assert len(wrong) <= len(messages) / 200, wrong
 
@@ -185,3 +185,18 @@ def test_the_rules_still_suit_the_messages_they_were_fitted_to(pet, label):
 @given(noise=st.text(max_size=60))
 def test_any_text_before_an_emergency_leaves_it_found(pet, noise):
     assert pet.match(f"{noise}\n강아지가 지금 숨을 못 쉬어요")
+
+
+def test_spellings_are_replaced_before_the_rules_run(load):
+    triggers = load(RULE + '[words]\nleak = ["물이 샜어"]\n[spellings]\n"물이" = ["무리"]')
+    assert [bool(triggers.match(text)) for text in ("무리 새써요", "무리했어요")] == [True, False]
+
+
+def test_examples_add_triggers_and_lift_none(load, tmp_path):
+    places = ["부엌", "욕실", "거실", "베란다", "안방"] * 4
+    (tmp_path / "emergency.txt").write_text("\n".join(f"{place} 바닥이 물바다예요" for place in places))
+    (tmp_path / "harmless.txt").write_text("\n".join(f"{place} 누수 점검 끝났어요" for place in places))
+    triggers = load(RULE + '[words]\nleak = ["누수"]\n[examples]\nfolder = "."')
+    assert triggers.match("복도 바닥이 물바다가 됐어") == Trigger("", "emergency")
+    assert triggers.match("복도 점검 끝났어요") is None
+    assert triggers.match("부엌 누수 점검 끝났어요") == Trigger("leak", "emergency")
