@@ -127,18 +127,18 @@ async def flood(bench, label, call, rate, duration=5):
             f"  {outcome}: {len(times)} ({len(times) / total:.1f}/s), median {np.median(times) * 1000:.0f} ms"
         )
     print(f"  slowest health check {slowest_check * 1000:.0f} ms; at most {most_memory:.0f} MB")
-    print(
-        f"  drained {total - duration:.1f} s after; then Search median {np.median(await bench.idle_times()):.1f} ms"
-    )
+    afterwards = np.median(await bench.idle_times())
+    print(f"  drained {total - duration:.1f} s after; then Search median {afterwards:.1f} ms")
 
 
 async def overload(bench):
     async def rank():
         await bench.client.rank(bench.texts.new(QUERY_TOKENS), bench.items())
 
-    print(
-        f"Search, idle: median {np.median(await bench.idle_times()):.1f} ms; {megabytes(bench.service):.0f} MB"
-    )
+    # Graphs load when they are first needed.
+    await capacity(bench.search, 32, duration=1)
+    idle = np.median(await bench.idle_times())
+    print(f"Search, idle: median {idle:.1f} ms; {megabytes(bench.service):.0f} MB")
     await flood(bench, "Search", bench.search, await capacity(bench.search, 32))
     await flood(bench, "Cold Rank of 300", rank, await capacity(rank, 2))
 
@@ -192,33 +192,37 @@ def shop(service):
 
 
 async def soak(bench, minutes=10):
-    """Every kind of call. The caches are filled first, since they grow up to their bounds by design."""
-    client, texts = bench.client, bench.texts
-    for _ in range(20):
-        await client.warm_items(bench.items(1000))
+    """Every kind of call, twice a second, with a made-up word in every text."""
+    client = bench.client
 
-    def chat():
-        user = next(_ids)
+    def text(tokens):
+        return f"{bench.texts.new(tokens)} {''.join(chr(random.randint(0xAC00, 0xD7A3)) for _ in range(3))}"
+
+    def items(count):
+        return [chaja.Item(next(_ids), text(ITEM_TOKENS)) for _ in range(count)]
+
+    def chat(user):
         for _ in range(5):
-            orchestrator.ask("shop", texts.new(QUERY_TOKENS))
-        orchestrator.send("shop", user, user, texts.new(QUERY_TOKENS))
+            orchestrator.ask("shop", text(QUERY_TOKENS))
+        orchestrator.send("shop", user, user, text(QUERY_TOKENS))
 
+    # The caches grow up to their bounds by design, so they are filled first.
+    for _ in range(25):
+        await client.warm_items(items(1000))
     with shop(bench.service) as orchestrator:
-        started, rounds = time.monotonic(), 0
         for minute in range(1, minutes + 1):
-            while time.monotonic() - started < 60 * minute:
-                documents = bench.documents(3)
+            for _ in range(120):
+                documents = [chaja.Document(next(_ids), text(PASSAGE_TOKENS)) for _ in range(10)]
                 await asyncio.gather(
-                    *(bench.search() for _ in range(5)),
-                    client.rank(texts.new(QUERY_TOKENS), bench.items(20)),
-                    client.embed(texts.many(5, ITEM_TOKENS), "passage"),
+                    *(client.search(SEARCHED, text(QUERY_TOKENS)) for _ in range(5)),
+                    client.rank(text(QUERY_TOKENS), items(20)),
+                    client.embed([text(ITEM_TOKENS) for _ in range(5)], "passage"),
                     client.replace_source(SEARCHED, "changing", documents),
-                    asyncio.to_thread(chat),
+                    asyncio.to_thread(chat, next(_ids)),
                     asyncio.sleep(0.5),
                 )
-                rounds += 1
             memory = f"{megabytes(bench.service):.0f} MB and {megabytes(orchestrator):.0f} MB"
-            print(f"minute {minute}: {rounds * 14} calls; the services hold {memory}", flush=True)
+            print(f"minute {minute}: the services hold {memory}", flush=True)
 
 
 SCENARIOS = {each.__name__: each for each in (overload, indexing, ranks, throughput, soak)}

@@ -4,6 +4,7 @@ from typing import Self
 
 from chaja import ResourceExhausted, limits
 from embed_service import metrics
+from embed_service.rpc.backlog import Backlog
 
 # As many as one orchestrator admits.
 READS = 512
@@ -25,6 +26,8 @@ class Gate:
     def admit(self, size: int) -> "Pass":
         if self.calls >= self._most_calls or (size > _SMALL_BYTES and self.bytes >= self._most_bytes):
             raise ResourceExhausted(f"the service is busy: too many {self._kind}s wait; try again shortly")
+        if backlog.must_shed():
+            raise ResourceExhausted("the service is busy: too many calls wait; try again shortly")
         return Pass(self)
 
 
@@ -46,3 +49,8 @@ class Pass:
     def __exit__(self, *_: object) -> None:
         self._gate.calls -= 1
         self._gate.bytes -= self._bytes
+
+
+reads = Gate("read", READS, READ_BYTES)
+writes = Gate("write", WRITES, WRITE_BYTES)
+backlog = Backlog(READS + WRITES)

@@ -32,8 +32,6 @@ _WRITE_RPCS = {"Upsert", "ReplaceSource", "Delete", "DropCollection"}
 # Hangul takes 9 bytes a character in a header, and an over-long one loses the status.
 _MESSAGE_CHARS = 500
 
-_reads = admission.Gate("read", admission.READS, admission.READ_BYTES)
-_writes = admission.Gate("write", admission.WRITES, admission.WRITE_BYTES)
 _rpc_seconds = cache(metrics.RPC_SECONDS.labels)
 
 
@@ -44,7 +42,7 @@ class _NoKey(AccessDenied):
 def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]], settings: Settings) -> Any:
     name, kind, is_stream = method.name, GetMessageClass(method.input_type), method.client_streaming
     needed = Access.READ if name in _READ_KEY_RPCS else Access.FULL
-    gate = _writes if name in _WRITE_RPCS else _reads
+    gate = admission.writes if name in _WRITE_RPCS else admission.reads
 
     def parse(data: bytes, admitted: admission.Pass) -> Message:
         admitted.hold(len(data))

@@ -12,14 +12,19 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
 from chaja import limits
 from chaja.v1 import retrieval_pb2 as pb
-from embed_service.rpc import calls
+from embed_service.rpc import admission, calls
 from embed_service.rpc.service import Retrieval
 from embed_service.settings import Settings
 from service_kit.errors import StartupError
 from service_kit.tls import tls_context
 
 _SERVICE = pb.DESCRIPTOR.services_by_name["Retrieval"]
+# Backstops far above what is admitted, so that health checks get through under load.
+_MOST_CALLS = 10_000
 _OPTIONS = [
+    # Past these gRPC cancels new calls, with no word of why.
+    ("grpc.server.max_pending_requests", _MOST_CALLS),
+    ("grpc.server.max_pending_requests_hard_limit", _MOST_CALLS),
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
     # Or a second server would share the port and take half the calls.
     ("grpc.so_reuseport", 0),
@@ -27,8 +32,6 @@ _OPTIONS = [
     ("grpc.keepalive_time_ms", 60_000),
     ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
 ]
-# A backstop far above what the gates admit, so that health checks get through under load.
-MAX_CALLS = 4_000
 
 
 def check_port_is_free(host: str, port: int, option: str) -> None:
@@ -44,13 +47,13 @@ def check_port_is_free(host: str, port: int, option: str) -> None:
 @asynccontextmanager
 async def listening(retrieval: Retrieval, settings: Settings) -> AsyncIterator[str]:
     """Yields the address. Leaving the block lets running calls finish."""
-    server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=MAX_CALLS)
+    server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=_MOST_CALLS)
     handlers = {
         method.name: calls.handler(method, getattr(retrieval, method.name), settings)
         for method in _SERVICE.methods
     }
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)])
-    status = health.aio.HealthServicer()
+    status = _Health()
     await status.set(_SERVICE.full_name, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(status, server)
     reflection_pb2_grpc.add_ServerReflectionServicer_to_server(_Reflection(settings), server)
@@ -77,6 +80,15 @@ def _bind(server: grpc.aio.Server, settings: Settings) -> str:
     except RuntimeError:
         raise StartupError(f"cannot listen on {address}: the port is in use") from None
     return address
+
+
+class _Health(health.aio.HealthServicer):
+    async def Watch(self, request: Any, context: calls.Context) -> None:
+        admission.backlog.watchers += 1
+        try:
+            await super().Watch(request, context)
+        finally:
+            admission.backlog.watchers -= 1
 
 
 class _Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]

@@ -1,5 +1,6 @@
 import asyncio
 import queue
+import signal
 from collections import Counter
 
 import pytest
@@ -27,6 +28,29 @@ async def test_a_flood_is_shed_and_the_service_recovers(service):
         assert outcomes.keys() == {chaja.SearchResult, chaja.ResourceExhausted}
         assert (await client.search("policy", QUESTION)).hits[0].id == "returns"
     assert service.metric("chaja_queued_tokens") == service.metric("chaja_rpcs_in_flight") == 0
+
+
+def test_a_flood_that_never_reaches_the_model_is_shed_too(service):
+    stub, request = RetrievalStub(service.channel), pb.SearchRequest(collection="policy", query=QUESTION)
+    stub.Search(request)
+    # Paused, the service is slower than its callers on any machine.
+    service.process.send_signal(signal.SIGSTOP)
+    calls = [stub.Search.future(request) for _ in range(3_000)]
+    service.process.send_signal(signal.SIGCONT)
+    assert {call.code().name for call in calls} == {"OK", "RESOURCE_EXHAUSTED"}
+    assert stub.Search(request).hits
+
+
+def test_health_watchers_do_not_count_as_load(service):
+    stub = health_pb2_grpc.HealthStub(service.channel)
+    watchers = [
+        stub.Watch(health_pb2.HealthCheckRequest()) for _ in range(admission.READS + admission.WRITES + 1)
+    ]
+    for watcher in watchers:
+        next(watcher)
+    assert all(service.client.search("policy", QUESTION).hits for _ in range(100))
+    for watcher in watchers:
+        watcher.cancel()
 
 
 async def test_full_bulk_work_refuses_more_of_it_but_no_search(service):
