@@ -51,7 +51,7 @@ def test_a_source_is_the_same_however_its_path_is_spelt_or_moved(tmp_path, index
 
 def test_files_of_one_name_do_not_replace_each_other(tmp_path, index, stored):
     index(first := write(tmp_path / "a/policy.md"))
-    index(write(tmp_path / "b/policy.md"))
+    assert "--source policy.md" in index(write(tmp_path / "b/policy.md")).out
     first.unlink()
     index(write(tmp_path / "c/policy.md", "## 딴 글\n가."))
     assert {each.split("#")[0] for each in stored()} == {"policy.md", "b/policy.md", "c/policy.md"}

@@ -64,7 +64,7 @@ def test_chat_streams_and_keeps_the_history(server, run, monkeypatch):
     server.claude.script("specialist", {"answer": "만 14세부터예요."})
     monkeypatch.setattr(sys, "stdin", io.StringIO("몇 살부터 가입할 수 있나요?\n\n닉네임은요?\n"))
     out = run("chat", "--url", server.url).out
-    assert out.startswith("만 14세부터예요.\n  source: 회원 가입과 계정 (policy.md#")
+    assert out.startswith("만 14세부터예요.\n  source: policy.md#회원 가입과 계정: 만 14세")
     assert "몇 살부터" in str(server.claude.calls[-1].texts[:-1])
 
 
@@ -124,6 +124,6 @@ def test_the_demo_answers_refuses_and_ranks_apart_from_any_deployment(tmp_path):
     demo = subprocess.run([*CHAJA, "demo"], env=variables, capture_output=True, text=True, cwd=tmp_path)
     assert demo.returncode == 0, demo.stderr
     assert (STAND_IN in demo.stdout) == ("Going on with a stand-in" in demo.stderr)
-    for expected in ("openvino", "source: 택배 교환과 배송비", "not_found", "Ranked 300 items", "warm"):
+    for expected in ("openvino", "source: policy.md#택배", "not_found", "Ranked 300 items", "warm"):
         assert expected in demo.stdout
     assert not list(tmp_path.iterdir())

@@ -80,7 +80,14 @@ def to_document(message: pb.Document) -> Document:
 
 
 def to_signals(message: pb.Signals) -> Signals:
-    return Signals(**{field.name: value for field, value in message.ListFields()})
+    # Spelt out: a loop over the fields takes twice as long, for each of Rank's items.
+    has = message.HasField
+    return Signals(
+        message.vector if has("vector") else None,
+        message.keyword if has("keyword") else None,
+        message.rerank if has("rerank") else None,
+        message.coverage if has("coverage") else None,
+    )
 
 
 def to_hit(hit: pb.Hit) -> Hit:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -64,25 +65,9 @@ def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: 
     roles = find_roles(names, options)
     if not table.rows:
         raise UnclearColumns("there are no rows under the header")
-    for number, row in table.title_rows:
-        for text in {tidy(str(cell)) for cell in row if cell} - set(table.names.values()):
-            if is_marked(text):
-                raise stray_mark(text, f"row {number}")
-    titles = [tidy(as_text(_cell(row, roles.title))) for _, row in table.rows]
     needs_text = roles.title is None or is_named(names[roles.title], QUESTION)
-    kept, unanswered, hiding = [], [], False
-    for (number, row), title, named in zip(table.rows, titles, sections.select(zip(titles)), strict=True):
-        if hiding and not title and sheet.header is None:  # A long answer goes on in the rows below.
-            result.left_out.append(f"row {number}, which has no title and follows an internal row")
-            continue
-        if hiding := bool(named or MARKER.search(title)):
-            if len(names) > 1 and sum(map(bool, row)) == 1 and number != table.rows[-1][0]:
-                raise FileError(
-                    f"row {number}, “{title}”, may head the rows below it, so it is unclear what to leave "
-                    "out; mark each internal row's title, or move those rows to a marked sheet"
-                )
-            result.left_out.append(title)
-            continue
+    kept, unanswered = [], []
+    for number, row, title in _public_rows(sheet, table, roles.title, sections, result):
         try:
             values = {column: as_json(_cell(row, column)) for column in names}
         except FileError as error:
@@ -118,6 +103,30 @@ def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: 
 
 def _cell(row: list[Any], column: int | None) -> Any:
     return row[column] if column is not None and column < len(row) else None
+
+
+def _public_rows(
+    sheet: Sheet, table: Table, title_column: int | None, sections: Exclusions, result: Drafts
+) -> Iterator[tuple[int, list[Any], str]]:
+    """Each row that is not internal, with its number and its title."""
+    for number, row in table.title_rows:
+        for text in {tidy(str(cell)) for cell in row if cell} - set(table.names.values()):
+            if is_marked(text):
+                raise stray_mark(text, f"row {number}")
+    titles = [tidy(as_text(_cell(row, title_column))) for _, row in table.rows]
+    hiding = False
+    for (number, row), title, named in zip(table.rows, titles, sections.select(zip(titles)), strict=True):
+        if hiding and not title and sheet.header is None:  # A long answer goes on in the rows below.
+            result.left_out.append(f"row {number}, which has no title and follows an internal row")
+        elif hiding := bool(named or MARKER.search(title)):
+            if len(table.names) > 1 and sum(map(bool, row)) == 1 and number != table.rows[-1][0]:
+                raise FileError(
+                    f"row {number}, “{title}”, may head the rows below it, so it is unclear what to leave "
+                    "out; mark each internal row's title, or move those rows to a marked sheet"
+                )
+            result.left_out.append(title)
+        else:
+            yield number, row, title
 
 
 def _public_columns(sheet: Sheet, table: Table, columns: Exclusions, result: Drafts) -> dict[int, str]:

@@ -14,6 +14,8 @@ _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad"
     "\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff\ufffe]"
 )
+# Composing takes quadratic time on a pile of accents, and no script stacks more than a few.
+_PILED_ACCENTS = re.compile("([\u0300-\u036f]{8})[\u0300-\u036f]+")
 ARTICLE_START = re.compile(r"제 ?\d+ ?조")
 _LAYOUT_CELL_CHARS = 200
 HEADING_CHARS = 80
@@ -53,9 +55,13 @@ class Content:
     left_out: list[str] = field(default_factory=list)
 
 
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", _PILED_ACCENTS.sub(r"\1", _INVISIBLE.sub("", text)))
+
+
 def tidy(text: str) -> str:
     """One line, composed, with single spaces."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    return " ".join(composed(text).split())
 
 
 def split_lines(text: str, *, level: int = 0, bold: bool = False, size: float = 0) -> list[Line]:

@@ -1,14 +1,13 @@
 """Plain text, Markdown and HTML files."""
 
 import re
-import unicodedata
 
 from markdown_it import MarkdownIt
 
 from chaja_cli.errors import FileError
 from chaja_cli.readers import delimited
 from chaja_cli.readers.containers import decode
-from chaja_cli.readers.content import ARTICLE_START, Content, Line, could_be_heading, tidy
+from chaja_cli.readers.content import ARTICLE_START, Content, Line, composed, could_be_heading, tidy
 from chaja_cli.readers.html import html_lines, page_notes
 from chaja_cli.readers.marker import MARKER, is_marked
 
@@ -62,7 +61,7 @@ def read_markdown(data: bytes) -> Content:
 
 
 def _markdown(text: str) -> Content:
-    text = "\n".join(unicodedata.normalize("NFC", text).splitlines()) + "\n"
+    text = composed("\n".join(text.splitlines())) + "\n"
     if front := _FRONT_MATTER.match(text):
         if is_marked(front[0]):
             raise FileError("its front matter is marked internal; put the mark in a heading")
