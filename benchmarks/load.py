@@ -15,6 +15,7 @@ from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
+import aiohttp
 import grpc
 import numpy as np
 import psutil
@@ -77,6 +78,9 @@ def megabytes(service):
 
 async def capacity(call, callers, duration=3):
     """Calls a second, when each caller waits for its reply."""
+    # Graphs load when they are first needed.
+    for _ in range(2):
+        await asyncio.gather(*(call() for _ in range(callers)))
     started, finished = time.perf_counter(), 0
 
     async def caller():
@@ -96,8 +100,7 @@ async def flood(bench, label, call, rate, duration=5):
     async def attempt():
         sent = time.perf_counter()
         try:
-            await call()
-            outcome = "served"
+            outcome = await call() or "served"
         except chaja.ChajaError as error:
             outcome = type(error).__name__
         outcomes.setdefault(outcome, []).append(time.perf_counter() - sent)
@@ -135,12 +138,22 @@ async def overload(bench):
     async def rank():
         await bench.client.rank(bench.texts.new(QUERY_TOKENS), bench.items())
 
-    # Graphs load when they are first needed.
-    await capacity(bench.search, 32, duration=1)
     idle = np.median(await bench.idle_times())
     print(f"Search, idle: median {idle:.1f} ms; {megabytes(bench.service):.0f} MB")
     await flood(bench, "Search", bench.search, await capacity(bench.search, 32))
     await flood(bench, "Cold Rank of 300", rank, await capacity(rank, 2))
+
+    async def ask():
+        async with http.post(
+            "/v1/assistants/shop/ask", json={"message": bench.texts.new(QUERY_TOKENS)}
+        ) as reply:
+            is_fallback = (await reply.json()).get("reason") == "retrieval_unavailable"
+            return f"HTTP {reply.status}{', retrieval_unavailable' if is_fallback else ''}"
+
+    with shop(bench.service) as orchestrator:
+        async with aiohttp.ClientSession(orchestrator.url, connector=aiohttp.TCPConnector(limit=0)) as http:
+            await flood(bench, "Ask without Claude", ask, await capacity(ask, 32))
+            print(f"  then an ask: {await ask()}")
 
 
 async def indexing(bench):
