@@ -25,7 +25,9 @@ METHODS = {
 ITEM_SETS = {
     "item_queries.jsonl": EXAMPLES / "barter/listings.jsonl",
     "second_queries.jsonl": CASES / "second_listings.jsonl",
+    "third_queries.jsonl": CASES / "third_listings.jsonl",
 }
+POLICY_SETS = ("policy_questions.jsonl", "second_policy_questions.jsonl")
 MISS = 0.75
 
 
@@ -68,13 +70,13 @@ def main():
     with chaja.Client(args.target, timeout=600) as client:
         print("model:", client.get_model().name)
         index_example(client, POLICY)
-        questions = read_lines(CASES / "policy_questions.jsonl")
-        report(
-            "Policy questions: right section in the top 2",
-            questions,
-            partial(section_in_top_two, client),
-            args,
-        )
+        for name in POLICY_SETS:
+            report(
+                f"{name}: right in the top 2",
+                read_lines(CASES / name),
+                partial(section_in_top_two, client),
+                args,
+            )
         for name, listings in ITEM_SETS.items():
             items = {x["id"]: chaja.Item(x["id"], x["title"], x["description"]) for x in read_lines(listings)}
             report(f"{name}: nDCG@10", read_lines(CASES / name), partial(item_ndcg, client, items), args)

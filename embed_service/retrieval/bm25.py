@@ -15,6 +15,8 @@ from embed_service.retrieval.query import Query
 from embed_service.retrieval.words import Word, terms
 
 K1 = 1.2
+# For a query that names a thing. Saying a name more often does not make a listing that thing.
+NAME_K1 = 0.3
 # Above the customary 0.75, because a long text holds many bigrams by accident.
 B = 0.9
 FILLER_WEIGHT = 0.5
@@ -42,7 +44,8 @@ def score(query: Query, index: KeywordIndex) -> KeywordScores:
     # 알려줘 is rare in most collections, but no more telling for that.
     idf[~_marked(wanted, _telling_terms(query.words))] *= FILLER_WEIGHT
     counts = found.counts.astype(np.float32)
-    saturated = counts * (K1 + 1) / (counts + K1 * (1 - B) + K1 * B * index.relative_lengths[found.rows])
+    k1 = NAME_K1 if query.head or query.model else K1
+    saturated = counts * (k1 + 1) / (counts + k1 * (1 - B) + k1 * B * index.relative_lengths[found.rows])
     bm25 = np.bincount(found.rows, idf[found.terms] * saturated, rows).astype(np.float32)
 
     content = idf * _marked(wanted, [term for word in query.words for term in word.content])
@@ -94,6 +97,8 @@ def _fit(query: Query, wanted: Ints, found: Postings, rows: int) -> Floats | Non
         return None
     fit = np.full(rows, PLACE_FACTORS[Place.BODY])
     holders = _holding(found, wanted, query.head)
+    if not len(holders.rows):
+        holders = _holding(found, wanted, query.model)
     fit[holders.rows] = PLACE_FACTORS[holders.places]
     if query.model:
         is_other = np.ones(rows, bool)

@@ -1,13 +1,14 @@
 """Recognises hits that repeat the evidence of a better one."""
 
 import re
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from embed_service.retrieval.documents import Halves, cosines
-from embed_service.retrieval.words import fold, read
+from embed_service.retrieval.words import Word, fold, read
 
 # A quick first test, which near copies pass on any model.
 LEAST_COSINE = 0.8
@@ -42,10 +43,11 @@ class Evidence:
     def content(self) -> set[int]:
         return {term for word in read(fold(self.text)) for term in word.content}
 
-    def repeats(self, other: "Evidence") -> bool:
+    def repeats(self, other: "Evidence", asked: Set[int] = frozenset()) -> bool:
+        """`asked` holds the query's terms: a text that adds one of them is new."""
         if self.text == other.text:
             return True
-        if self.facts != other.facts or not self.content:
+        if self.facts != other.facts or not self.content or (self.content - other.content) & asked:
             return False
         return len(self.content & other.content) >= LEAST_OVERLAP * len(self.content | other.content)
 
@@ -53,7 +55,8 @@ class Evidence:
 class Shown:
     """The evidence of the hits so far."""
 
-    def __init__(self) -> None:
+    def __init__(self, query: Sequence[Word]) -> None:
+        self._asked = {term for word in query for term in word.content}
         self._evidence: list[Evidence] = []
 
     def add_if_new(self, evidence: Evidence) -> bool:
@@ -61,7 +64,7 @@ class Shown:
         close = sorted(
             ((cosine, at) for at, cosine in enumerate(closeness) if cosine >= LEAST_COSINE), reverse=True
         )
-        if any(evidence.repeats(self._evidence[at]) for _, at in close[:MOST_COMPARED]):
+        if any(evidence.repeats(self._evidence[at], self._asked) for _, at in close[:MOST_COMPARED]):
             return False
         self._evidence.append(evidence)
         return True

@@ -26,7 +26,7 @@ def choose(
     ranking: Ranking, corpus: Corpus, words: list[Word], query: Floats | None, top_k: int, keep_repeats: bool
 ) -> Hits:
     """Repeats of a better hit go last, so they appear only when nothing else is left."""
-    shown = Shown()
+    shown = Shown(words)
     fresh: dict[int, str] = {}
     repeats: dict[int, str] = {}
     for at, row in enumerate(ranking.rows.tolist()):

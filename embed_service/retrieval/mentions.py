@@ -7,10 +7,10 @@ lexicon makes it firmer for common accessories, and keeps it from tripping on co
 import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from embed_service.retrieval.lexicon import ACCESSORIES, DESCRIPTORS
-from embed_service.retrieval.words import WORD, Word, read, word
+from embed_service.retrieval.words import Word, read, word
 
 
 class Place(IntEnum):
@@ -30,6 +30,8 @@ Mention = tuple[Sequence[Word], Place]
 LISTING_CHARS = 1_000
 # This many bare nouns in a row are a pile of keywords, not a phrase.
 PILE_NOUNS = 6
+PILE_HASHTAGS = 4
+LEAD_NOUNS = 3
 
 _ACCESSORY_ENDS = tuple(name for name in ACCESSORIES if len(name) > 2 and not name.isascii())
 _DESCRIBING_ENDS = ("형", "식", "색", "용", "급")
@@ -37,8 +39,8 @@ _DESCRIBING_ENDS = ("형", "식", "색", "용", "급")
 _WANTED = re.compile(
     r"(?<![요청복추연촉강])구(?:해요|합니다|해\s?봅니다|해\s?봐요|하고\s?있|하는\s?중|해여)"
     r"|(?<![가-힣])(?:구함|급구|사요|구해)(?![가-힣])"
-    r"|삽니다|살게요|사고\s?싶|찾(?:아요|습니다|고\s?있|아\s?봅니다)|매입|(?:구매|구입)\s?(?:원|희망|합니다|해요)"
-    r"|(?:파실|주실|가지신|있으신|(?:판매|교환|나눔|양도)\s?하실)\s?분|필요(?:해요|합니다)|받고\s?싶"
+    r"|삽니다|살게요|사고\s?싶|찾(?:아요|습니다|고\s?있|는\s?중|아\s?봅니다)|매입|(?:구매|구입)\s?(?:원|희망|합니다|해요)"
+    r"|(?:파실|파시?는|주실|가지신|있으신|(?:판매|교환|나눔|양도)\s?하실)\s?분|필요(?:해요|합니다)|받고\s?싶"
     r"|[(\[]\s?구[매입]\s?[)\]]|나눔\s?(?:받|해\s?주)|(?:있으면|있으시면|계시면)\s?(?:연락|챗|채팅|팔아)"
     r"|\b(?:wanted|wtb|looking for)\b"
 )
@@ -59,20 +61,28 @@ _COMES_WITH = re.compile(r"포함|증정|같이|함께|덤|서비스|있|없|교
 def mentions(title: str, text: str) -> Iterator[Mention]:
     """Runs of words whose place is known, from folded text. Later runs overrule earlier ones."""
     offered = _offered(title)
-    clauses = [list(_clause_mentions(clause)) for clause in _CLAUSE_END.split(offered) if WORD.search(clause)]
+    is_pile = _is_pile(read(offered))
+    clauses = [] if is_pile else [clause for clause in _CLAUSE_END.split(offered) if read(clause)]
+    found = [list(_clause_mentions(clause)) for clause in clauses]
     if len(text) <= LISTING_CHARS:
-        subjects = [run[-1] for clause in clauses[:1] for run, place in clause if place == Place.SUBJECT]
+        subjects = [run[-1] for clause in found[:1] for run, place in clause if place == Place.SUBJECT]
         if title.strip() and not offered:
             yield read(text), Place.ASIDE
         else:
-            yield from _body_mentions(text, any(is_accessory(subject.stem) for subject in subjects))
-    if offered != title:
+            yield from _body_mentions(text, any(map(is_accessory, subjects)))
+    if is_pile or offered != title:
         yield read(title), Place.ASIDE
-    yield from sorted((mention for clause in clauses for mention in clause), key=lambda mention: mention[1])
+    if is_pile:
+        yield _lead(read(offered)), Place.BODY
+    yield from sorted((mention for clause in found for mention in clause), key=lambda mention: mention[1])
 
 
-def is_accessory(text: str) -> bool:
-    return text in ACCESSORIES or text.endswith(_ACCESSORY_ENDS)
+def is_accessory(candidate: Word) -> bool:
+    return (
+        candidate.text in ACCESSORIES
+        or (head := head_of(candidate).stem) in ACCESSORIES
+        or head.endswith(_ACCESSORY_ENDS)
+    )
 
 
 def names_a_thing(candidate: Word) -> bool:
@@ -94,60 +104,62 @@ def _body_mentions(text: str, of_accessory: bool) -> Iterator[Mention]:
     asides: list[Word] = []
     for sentence in _SENTENCE.findall(text):
         words = read(sentence)
-        (asides if _BODY_WISH.search(sentence) or _is_pile(words) else plain).extend(words)
+        is_aside = _BODY_WISH.search(sentence) or sentence.count("#") >= PILE_HASHTAGS or _is_pile(words)
+        (asides if is_aside else plain).extend(words)
     if asides or of_accessory:
         yield asides, Place.ASIDE
         yield plain, Place.FITTED if of_accessory else Place.BODY
 
 
 def _offered(title: str) -> str:
-    """The title without what it asks for, and without piles of keywords."""
+    """The title without what it asks for."""
     if wanted := _WANTED.search(title):
         ends = (offer.end() for offer in _OFFERED.finditer(title))
         title = title[: max((end for end in ends if end <= wanted.start()), default=0)]
-    title = _TITLE_WISH.sub(",", title)
-    return "" if _is_pile(read(title)) else title
+    return _TITLE_WISH.sub(",", title)
 
 
 def _clause_mentions(clause: str) -> Iterator[Mention]:
     words = read(clause)
     places = [Place.SUBJECT] * len(words)
-    things = [at for at, each in enumerate(words) if names_a_thing(each) or each.text in ACCESSORIES]
+    # In English, what follows "for" is never the head.
+    end = next((at for at, each in enumerate(words) if each.text == "for"), len(words))
+    things = [at for at, each in enumerate(words[:end]) if names_a_thing(each) or each.text in ACCESSORIES]
     # In 유모차 커버 포함, the cover only comes with the thing on offer.
     has_extras = bool(_COMES_WITH.search(clause))
-    while has_extras and len(things) > 1 and is_accessory(head_of(words[things[-1]]).stem):
+    while has_extras and len(things) > 1 and is_accessory(words[things[-1]]):
         places[things.pop()] = Place.QUALIFIER
     if things:
-        head = head_of(words[things[-1]])
-        yield [head], Place.SUBJECT
+        last = words[things[-1]]
+        yield [head_of(last)], Place.SUBJECT
         # 밥솥 내솥만 offers only a part.
-        is_part = (
-            len(things) > 1
-            and words[things[-1]].pieces[-1] == "만"
-            and words[things[-1]].stem != words[things[-1]].text
-        )
-        if is_accessory(head.stem) or is_part:
+        if is_accessory(last) or (len(things) > 1 and last.text == f"{last.stem}만"):
             places = [Place.FITTED] * len(words)
         else:
-            places[: things[-1] + 1] = [Place.MODIFIER] * (things[-1] + 1)
-            for at, following in zip(things, [*(words[at] for at in things[1:]), head], strict=True):
-                if words[at].is_common and following.is_common and not has_extras:
-                    places[at] = Place.QUALIFIER
-            # An earlier accessory may be the real head, as in 아이폰 케이스 맥세이프.
-            inner = max((at for at in things if is_accessory(head_of(words[at]).stem)), default=0)
-            places[:inner] = [Place.QUALIFIER] * inner
-    # 자전거용 marks one word as what the thing is for; 아이폰 14용 and 다이슨 호환 mark all before them.
-    marks = [at for at, each in enumerate(words) if each.pieces[-1] in ("용", "전용", "호환")]
-    covered = max((at for at in marks if len(words[at].pieces) == 1), default=0)
-    for at in (*range(covered), *marks):
-        places[at] = Place.SUBJECT if is_accessory(words[at].stem) else Place.FITTED
-    # English marks it ahead: casters for an office chair.
-    for at in range(
-        next((at for at, each in enumerate(words) if each.text == "for"), len(words)), len(words)
-    ):
-        places[at] = Place.FITTED
+            places[: things[-1] + 1] = _leading_places(words[: things[-1] + 1], has_extras)
+    for at in (*_purposes(words), *range(end, len(words))):
+        places[at] = Place.SUBJECT if is_accessory(words[at]) else Place.FITTED
     for place, run in groupby(zip(words, places, strict=True), key=lambda pair: pair[1]):
         yield [each for each, _ in run], place
+
+
+def _leading_places(words: list[Word], has_extras: bool) -> list[Place]:
+    """For the words up to the head."""
+    # An earlier accessory may be the real head, as in 아이폰 케이스 맥세이프.
+    accessory = max((at for at, each in enumerate(words) if is_accessory(each)), default=0)
+    places = [Place.QUALIFIER] * accessory
+    for each, following in pairwise([*words[accessory:], head_of(words[-1])]):
+        narrows = each.is_common and following.is_common and names_a_thing(following) and not has_extras
+        places.append(Place.QUALIFIER if narrows else Place.MODIFIER)
+    return places
+
+
+def _purposes(words: list[Word]) -> list[int]:
+    """Where the words are that say what the thing is for."""
+    # 자전거용 marks one word; 아이폰 14용 and 다이슨 호환 mark all before them.
+    marks = [at for at, each in enumerate(words) if each.pieces[-1] in ("용", "전용", "호환")]
+    before = max((at for at in marks if len(words[at].pieces) == 1), default=0)
+    return [*range(before), *marks]
 
 
 def head_of(compound: Word) -> Word:
@@ -168,3 +180,10 @@ def _is_pile(words: Sequence[Word]) -> bool:
         if len(nouns) >= PILE_NOUNS or len(nouns) - len(set(nouns)) >= 2:
             return True
     return False
+
+
+def _lead(pile: list[Word]) -> list[Word]:
+    """A shop's long title is a pile too. Either kind starts with what is on offer."""
+    things = [at for at, each in enumerate(pile) if names_a_thing(each)][:LEAD_NOUNS]
+    lead, rest = pile[: things[-1] + 1], pile[things[-1] + 1 :]
+    return lead[:1] if lead[-1] in rest or is_accessory(pile[things[0]]) else lead

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from typing import NamedTuple, Protocol
+from itertools import pairwise
+from typing import Literal, NamedTuple, Protocol
 
 # A piece can tokenise a little differently once it is cut out and joined to the title.
 SPARE_TOKENS = 4
 # Where to cut, best first: after a paragraph, a sentence, a line, a word.
 BREAKS = [re.compile(pattern) for pattern in (r"\n\s", r"[.!?。]\s|[다요][.!?]", r"\n", r"\s")]
+_MARKS = re.compile(r"[\W\uff9e\uff9f]{64}")
 FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 
 
@@ -27,8 +29,10 @@ class Passage(NamedTuple):
     end: int
 
 
-def composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+def composed(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    """In pieces, because normalising takes quadratic time on an endless run of accents."""
+    cuts = [0, *(run.end() for run in _MARKS.finditer(text)), len(text)]
+    return "".join([unicodedata.normalize(form, text[start:end]) for start, end in pairwise(cuts)])
 
 
 def readable(text: str) -> str:

@@ -159,7 +159,7 @@ def _ends_like_a_sentence(text: str) -> bool:
 def _head(words: Sequence[Word]) -> list[int]:
     things = [each for each in words if names_a_thing(each)]
     things = things or [each for each in words if each.kind != "number" and len(each.text) > 1][:1]
-    accessories = [each for each in words if is_accessory(each.stem)]
+    accessories = [each for each in words if is_accessory(each)]
     if not things:
         return []
     return spelling([head_of((accessories or things)[-1])])

@@ -27,7 +27,7 @@ _READINGS_TABLE = """
     ai e ei | ay e ei | au o | aw o | ae e | ea i e | ee i | eo A | eu yu - | ew yu u | ey i | ie i | oa o
     oo u | ou u au A | ow o au | on n oN | oi wa | ui wi | ue u | ar A | er A eA | ir A | or A | ur A | re A
     b b p | c k s c | d d t | f p h hw | g g j k ji | h h | j j y | k k g | l l | m m | n n N | p p b
-    q k kyu | r l | s s j | t t c | v b | w w u b | x ks j kj | z j c
+    q k kyu | r l | s s j | t t c d | v b | w w u b | x ks j kj | z j c
     bb b | cc k c | dd d | ff p | gg g | kk k | ll l | mm m | nn n | pp p | rr l | ss s | tt t | zz j c
     ch c ci k sy | ck k | dg j ji | ds j | gh - | kn n | lk k | mb m | mp m | ng N | ph p | sch sy syu
     sh sy si swi syu s | tch ci c | th s t d | ti sy | ts c | tz c | wh hw w | wo u

@@ -16,6 +16,7 @@ import mecab
 import Stemmer
 
 from embed_service.retrieval.lexicon import FILLERS
+from embed_service.retrieval.passages import composed
 
 # Longer runs are cut, because mecab takes quadratic time on unbroken text.
 WORD_CHARS = 24
@@ -68,7 +69,7 @@ _tools = threading.Lock()  # Neither is safe to share between threads.
 
 def fold(text: str) -> str:
     """One form for upper and lower case, full-width letters and decomposed Hangul."""
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()
+    return composed(_INVISIBLE.sub("", text), "NFKC").casefold()
 
 
 def read(folded: str) -> list[Word]:

@@ -33,6 +33,12 @@ def test_decomposed_text_gives_the_same_passages():
     assert split("", unicodedata.normalize("NFD", text), WINDOW) == split("", text, WINDOW)
 
 
+def test_an_endless_run_of_accents_is_kept_and_does_not_stop_composing():
+    accents = "\u0316\u0301" * 200_000
+    text = composed(accents + unicodedata.normalize("NFD", "환불"))
+    assert (len(text), text[-2:]) == (len(accents) + 2, "환불")
+
+
 RULE = "교환한 물품은 받은 날부터 7일 안에 고객센터로 사진을 보내면 반품할 수 있습니다."
 
 

@@ -100,6 +100,11 @@ THINGS = [
         "자전거 구해요|자전거 찾습니다",
         "[삽니다] 자전거|",
         "통기타 드리고 자전거 받고 싶어요|",
+        "(구매) 자전거|",
+        "안 타는 자전거 있으면 연락주세요|",
+        "자전거 체인만 팔아요|자전거에서 뗐어요",
+        "자전거 거치대 실내 인테리어|자전거 두 대",
+        "Lock for 자전거|자전거",
         "전기포트|자전거와 교환하고 싶어요",
         "수건 자전거 자전거 자전거|자전거 자전거",
         "양말|#자전거 #아이폰 #냉장고 #노트북 #텐트 #유모차",
@@ -107,6 +112,12 @@ THINGS = [
 )
 def test_the_thing_outranks_a_mention_of_it(other):
     assert keyword_search(snapshot_of([other, *THINGS, FRIDGE]), "자전거")[0][-1] == other
+
+
+def test_a_shops_long_title_still_names_its_thing():
+    long = "파세코 창문형 에어컨 저소음 자가설치 원룸 인버터 냉방|"
+    others = ["에어컨 파우치|", "양말 나이키 아디다스 냉장고 에어컨 노트북 텐트|"]
+    assert keyword_search(snapshot_of([*others, long, BIKE]), "에어컨")[0][0] == long
 
 
 def test_an_accessory_wins_when_it_is_asked_for():
