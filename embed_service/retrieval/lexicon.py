@@ -15,6 +15,7 @@ FILLERS = _words("""
 
 # The commonest last syllables of an inflected word.
 PARTICLES = _words("은 는 이 가 을 를 의 에 와 과 랑 로 도 만 요")
+VERB_ENDS = _words("다 요 까 죠 야 줘 어 아 해 지 마 자 라 고 면 서 게 래 니 냐 나 데 돼 봐 놔 켜 오")
 
 # Things that are made for other things.
 ACCESSORIES = _words("""

@@ -140,15 +140,15 @@ def _guesses(
 
 
 def _is_a_name(text: str, words: Sequence[Word]) -> bool:
-    if not words or len(text.split()) > NAME_WORDS or asks_for_something(text):
+    if not words or len(text.split()) > NAME_WORDS or asks_for_something(text) or _ends_like_a_sentence(text):
         return False
-    has_english_grammar = any(
-        each.kind == "latin" and len(each.text) > 1 and not each.content for each in words
-    )
-    is_clause = (
-        len(words) > 1 and words[-1].is_verb and not words[-1].nouns and words[-1].text not in _SELLING
-    )
-    return not has_english_grammar and not is_clause and not _ends_like_a_sentence(text)
+    return len(words) == 1 or not any(map(_is_grammar, words))
+
+
+def _is_grammar(each: Word) -> bool:
+    if each.kind == "latin":
+        return len(each.text) > 1 and not each.content
+    return each.is_verb and each.text not in _SELLING
 
 
 def _ends_like_a_sentence(text: str) -> bool:

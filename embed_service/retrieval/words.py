@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 import mecab
 import Stemmer
 
-from embed_service.retrieval.lexicon import FILLERS
+from embed_service.retrieval.lexicon import FILLERS, VERB_ENDS
 from embed_service.retrieval.passages import composed
 
 # Longer runs are cut, because mecab takes quadratic time on unbroken text.
@@ -55,7 +55,7 @@ class Word(NamedTuple):
     nouns: tuple[str, ...]
     # Made of common nouns, so not a brand or a model.
     is_common: bool
-    # Ends as a clause does. So do some names that the dictionary lacks.
+    # Ends as a clause does.
     is_verb: bool
     terms: tuple[int, ...]
     # The terms that carry meaning: morphemes or a stem, less the fillers.
@@ -158,7 +158,8 @@ def _korean(text: str) -> Word:
     meanings = [morpheme.text for morpheme in found if morpheme.tag in CONTENT_TAGS]
     meanings += [part for morpheme in found for part, tag in morpheme.parts if tag in CONTENT_TAGS]
     hints = [morpheme.text for morpheme in found if morpheme.tag in HINT_TAGS]
-    is_verb = found[-1].tag.endswith(("EF", "EC"))
+    # The tagger alone also takes 파우치 and 외장하드 for verbs.
+    is_verb = found[-1].tag.endswith(("EF", "EC")) and text[-1] in VERB_ENDS
     is_noun = found[-1].tag in NOUN_TAGS or (bool(nouns) and found[-1].tag in ("XSN", "NR", "NNB"))
     while len(found) > 1 and found[-1].tag.startswith(GRAMMAR_TAGS):
         found.pop()
