@@ -35,8 +35,8 @@ BATCH_TOKENS = 7 * SHARED_ROW
 
 
 def padded(length: int) -> int:
-    """The row length for a longer text. Rounding up keeps shapes, and the kernels made for them, few."""
-    step = 1 << max(0, length.bit_length() - 4)
+    """The row length for a longer text. It keeps shapes few, and attention is fastest on multiples of 16."""
+    step = 1 << max(4, length.bit_length() - 4)
     return -(-length // step) * step
 
 

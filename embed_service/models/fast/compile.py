@@ -42,10 +42,7 @@ def compile_model(
     def compiled(
         linears: Sequence[Linear], layout: type[Layout] = MatrixLayout, shape: Shape | None = None
     ) -> ov.CompiledModel:
-        # Generated kernels take 13 MB for each core and graph, which only long texts repay.
-        fusing = {"SNIPPETS_MODE": "DISABLE" if shape else "ENABLE"}
-        model = graph.build(weights, linears, layout, shape)
-        return core().compile_model(model, "CPU", options(threads) | fusing)
+        return core().compile_model(graph.build(weights, linears, layout, shape), "CPU", options(threads))
 
     def results(model: ov.CompiledModel, ends: Ends, rows: Sequence[Sequence[Tokens]]) -> Floats:
         runner = Runner(model, ends)

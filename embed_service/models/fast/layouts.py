@@ -103,10 +103,11 @@ class MatrixLayout(Layout):
     def _quantize(self, x: Node, low: Floats, high: Floats) -> Node:
         if x.get_type_name() == "Gelu":
             return super()._quantize(x, low, high)
-        # Only after GELU does it join the product before it. Alone, it is 8 times as fast on one channel.
+        # Only after GELU does it join the product before it. Alone, it is 8 times as fast with one range
+        # for all channels. The maximum keeps OpenVINO from folding the channels' factors back into it.
         factor = (_HIGHEST / (high - low)).astype(np.float32)
-        plane = _reshape(self._affine(x, factor, -low * factor), [1, 1, -1, len(low)])
-        return _reshape(op.fake_quantize(plane, _LOWEST, _HIGHEST, _LOWEST, _HIGHEST, 256), [-1, len(low)])
+        scaled = op.maximum(self._affine(x, factor, -low * factor), _LOWEST)
+        return op.fake_quantize(scaled, _LOWEST, _HIGHEST, _LOWEST, _HIGHEST, 256)
 
 
 class ImageLayout(Layout):
