@@ -1,6 +1,6 @@
 """The embedding service under load, over the wire, with new text in every call.
 
-    python -m benchmarks.load [overload] [indexing] [ranks] [throughput] [soak] [--model NAME]
+    python -m benchmarks.load [overload] [indexing] [ranks] [cores] [soak] [--model NAME]
 
 Without names, everything but the ten-minute soak runs. The callers share the machine with the service.
 """
@@ -11,8 +11,7 @@ import itertools
 import random
 import tempfile
 import time
-from collections import Counter
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import aiohttp
@@ -41,24 +40,27 @@ class Bench:
     def items(self, count=300):
         return [chaja.Item(next(_ids), text) for text in self.texts.many(count, ITEM_TOKENS)]
 
-    async def search(self, collection=SEARCHED):
-        await self.client.search(collection, self.texts.new(QUERY_TOKENS))
+    async def search(self):
+        await self.client.search(SEARCHED, self.texts.new(QUERY_TOKENS))
 
-    async def search_times(self, until, collection=SEARCHED):
+    async def rank(self):
+        await self.client.rank(self.texts.new(QUERY_TOKENS), self.items())
+
+    async def search_times(self, until):
         """Milliseconds, of searches that come at random moments, 20 a second."""
         times = []
         while not until.done():
             await asyncio.sleep(random.expovariate(20))
-            times.append(1000 * await seconds(self.search(collection)))
+            times.append(1000 * await seconds(self.search()))
         await until
         return times
 
-    async def idle_times(self, collection=SEARCHED):
-        return await self.search_times(asyncio.create_task(asyncio.sleep(4)), collection)
+    async def idle_times(self):
+        return await self.search_times(asyncio.create_task(asyncio.sleep(4)))
 
-    async def compare_with_idle(self, label, work, collection=SEARCHED):
-        idle = np.median(await self.idle_times(collection))
-        busy = await self.search_times(asyncio.create_task(work), collection)
+    async def compare_with_idle(self, label, work):
+        idle = np.median(await self.idle_times())
+        busy = await self.search_times(asyncio.create_task(work))
         median, p95, p99 = np.percentile(busy, [50, 95, 99])
         print(
             f"Search {label}: idle median {idle:.1f} ms; median {median:.1f}, p95 {p95:.1f} "
@@ -76,11 +78,12 @@ def megabytes(service):
     return psutil.Process(service.process.pid).memory_info().rss / 2**20
 
 
+def cpu_seconds(service):
+    return sum(psutil.Process(service.process.pid).cpu_times()[:2])
+
+
 async def capacity(call, callers, duration=3):
     """Calls a second, when each caller waits for its reply."""
-    # Graphs load when they are first needed.
-    for _ in range(2):
-        await asyncio.gather(*(call() for _ in range(callers)))
     started, finished = time.perf_counter(), 0
 
     async def caller():
@@ -93,8 +96,15 @@ async def capacity(call, callers, duration=3):
     return finished / (time.perf_counter() - started)
 
 
-async def flood(bench, label, call, rate, duration=5):
-    """Calls come at five times `rate`, whatever becomes of the earlier ones."""
+async def warm_up(call, callers):
+    """Graphs load when they are first needed."""
+    await capacity(call, callers, duration=2)
+
+
+async def flood(bench, label, call, callers, duration=5):
+    """Calls come at five times what `callers` get done, whatever becomes of the earlier ones."""
+    await warm_up(call, callers)
+    rate = await capacity(call, callers)
     outcomes, checks = {}, []
 
     async def attempt():
@@ -135,25 +145,12 @@ async def flood(bench, label, call, rate, duration=5):
 
 
 async def overload(bench):
-    async def rank():
-        await bench.client.rank(bench.texts.new(QUERY_TOKENS), bench.items())
-
-    idle = np.median(await bench.idle_times())
-    print(f"Search, idle: median {idle:.1f} ms; {megabytes(bench.service):.0f} MB")
-    await flood(bench, "Search", bench.search, await capacity(bench.search, 32))
-    await flood(bench, "Cold Rank of 300", rank, await capacity(rank, 2))
-
-    async def ask():
-        async with http.post(
-            "/v1/assistants/shop/ask", json={"message": bench.texts.new(QUERY_TOKENS)}
-        ) as reply:
-            is_fallback = (await reply.json()).get("reason") == "retrieval_unavailable"
-            return f"HTTP {reply.status}{', retrieval_unavailable' if is_fallback else ''}"
-
-    with shop(bench.service) as orchestrator:
-        async with aiohttp.ClientSession(orchestrator.url, connector=aiohttp.TCPConnector(limit=0)) as http:
-            await flood(bench, "Ask without Claude", ask, await capacity(ask, 32))
-            print(f"  then an ask: {await ask()}")
+    print(f"Search, idle: median {np.median(await bench.idle_times()):.1f} ms")
+    await flood(bench, "Search", bench.search, 32)
+    await flood(bench, "Cold Rank of 300", bench.rank, 2)
+    async with asking(bench) as (_, ask):
+        await flood(bench, "Ask without Claude", ask, 32)
+        print(f"  then an ask: {await ask()}")
 
 
 async def indexing(bench):
@@ -180,19 +177,24 @@ async def ranks(bench):
     await bench.compare_with_idle("while cold 300-item Ranks keep arriving", callers())
 
 
-async def throughput(bench, count=1000, rounds=3):
-    client, spent = bench.client, Counter()
-    for _ in range(rounds):
-        texts = [each.text for each in bench.documents(count)]
-        spent["Embed"] += await seconds(client.embed(texts, "passage"))
-        spent["Upsert"] += await seconds(client.upsert("upserted", bench.documents(count)))
-        spent["ReplaceSource"] += await seconds(
-            client.replace_source("replaced", "a", bench.documents(count))
-        )
-    for name, total in spent.items():
-        print(f"{name}: {count * rounds / total:.0f} passages/s ({total / spent['Embed']:.2f}x Embed's time)")
-    single = [await seconds(client.upsert("upserted", bench.documents(1))) for _ in range(50)]
-    print(f"Upsert of one passage: median {np.median(single) * 1000:.1f} ms")
+async def cores(bench):
+    """What a second of one core buys, from the CPU time of the services alone."""
+    client, known = bench.client, bench.items()
+
+    async def report(label, call, callers, size=1, service=bench.service):
+        await warm_up(call, callers)
+        started, spent = time.perf_counter(), cpu_seconds(service)
+        rate = size * await capacity(call, callers, duration=5)
+        busy = (cpu_seconds(service) - spent) / (time.perf_counter() - started)
+        print(f"{label}: {rate:.0f}/s on {busy:.1f} cores, {rate / busy:.0f}/s a core")
+
+    await report("Searches", bench.search, 32)
+    await report("Ranks of 300 known items", lambda: client.rank(bench.texts.new(QUERY_TOKENS), known), 16)
+    await report("New items ranked", bench.rank, 2, size=300)
+    await report("Passages indexed", lambda: client.upsert("upserted", bench.documents(250)), 2, size=250)
+    async with asking(bench) as (orchestrator, ask):
+        await report("Asks without Claude, by the orchestrator's cores", ask, 32, service=orchestrator)
+        await report("The same, by the embedding service's", ask, 32)
 
 
 @contextmanager
@@ -202,6 +204,21 @@ def shop(service):
         assistant.write_text(f'name = "shop"\ncollection = "{SEARCHED}"')
         with running_orchestrator(folder, service.target, [assistant]) as orchestrator:
             yield orchestrator
+
+
+@asynccontextmanager
+async def asking(bench):
+    """An orchestrator, and a call that asks it something new and names the outcome."""
+
+    async def ask():
+        question = {"message": bench.texts.new(QUERY_TOKENS)}
+        async with http.post("/v1/assistants/shop/ask", json=question) as reply:
+            is_fallback = (await reply.json()).get("reason") == "retrieval_unavailable"
+            return f"HTTP {reply.status}{', retrieval_unavailable' if is_fallback else ''}"
+
+    with shop(bench.service) as orchestrator:
+        async with aiohttp.ClientSession(orchestrator.url, connector=aiohttp.TCPConnector(limit=0)) as http:
+            yield orchestrator, ask
 
 
 async def soak(bench, minutes=10):
@@ -238,7 +255,7 @@ async def soak(bench, minutes=10):
             print(f"minute {minute}: the services hold {memory}", flush=True)
 
 
-SCENARIOS = {each.__name__: each for each in (overload, indexing, ranks, throughput, soak)}
+SCENARIOS = {each.__name__: each for each in (overload, indexing, ranks, cores, soak)}
 
 
 async def main():

@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import httpx
 import psycopg
 import pytest
+import sqlalchemy as sa
 
 import chaja
 from chaja import Document
@@ -168,10 +169,24 @@ def test_killing_one_of_each_under_load_fails_no_read_and_loses_no_write(cluster
     )
 
 
-def test_dropped_database_connections_and_a_lost_chroma_server_fail_no_call(cluster, database_url):
-    with psycopg.connect(database_url) as connection:
-        others = "datname = current_database() AND pid <> pg_backend_pid()"
-        connection.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
+def test_searches_outlast_the_database_and_writes_resume_with_it(cluster, postgres_server, database_url):
+    name = sa.make_url(database_url).database
+    with psycopg.connect(postgres_server, autocommit=True) as server:
+        server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        try:
+            server.execute(
+                "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [name]
+            )
+            with pytest.raises(chaja.Unavailable, match="database cannot be reached"):
+                cluster.client.delete("policy", ["returns"])
+            assert all("returns" in held(each, "policy") for each in cluster.embedders)
+        finally:
+            server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    assert cluster.client.delete("policy", ["returns"]) == 1
+    eventually(lambda: not any("returns" in held(each, "policy") for each in cluster.embedders))
+
+
+def test_a_lost_chroma_server_fails_no_call(cluster):
     cluster.chroma.kill()
     cluster.client.upsert("policy", [Document("pets", "Live animals cannot be traded.")])
     eventually(lambda: all("pets" in held(each, "policy") for each in cluster.embedders))
