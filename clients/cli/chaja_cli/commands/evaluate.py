@@ -46,8 +46,7 @@ def run(args: Namespace) -> None:
             _try(client, collection, Question("준비"), mode, labels)  # The reranker loads on first use.
         for number, question in enumerate(questions):
             show(f"Asking {len(questions):,} questions", number, len(questions))
-            # The service remembers a query's vector, so no one mode may always be the first to ask.
-            for mode in modes[number % len(modes) :] + modes[: number % len(modes)]:
+            for mode in modes:
                 trials[mode].append(_try(client, collection, question, mode, labels))
         model = client.get_model().name
     scores = {mode: _summary(each) for mode, each in trials.items()}
@@ -121,8 +120,8 @@ def _print(scores: dict[str, dict[str, float]], misses: list[Trial]) -> None:
         for mode, each in scores.items()
     ]
     print_table(columns, rows)
-    if len(scores) > 1:
-        say("Modes share a query's cached vector. For uncached latency, run one --mode on new questions.")
+    if cached := [mode for mode in scores if mode != "keyword"][1:]:
+        say(f"The times of {' and '.join(cached)} are with each query's vector already cached.")
     if misses:
         say(f"\nWorst misses ({next(iter(scores))})")
         print_table(

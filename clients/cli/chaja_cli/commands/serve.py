@@ -14,6 +14,8 @@ LOOPBACK, _, GRPC_PORT = DEFAULT_TARGET.partition(":")
 
 
 def run(args: Namespace) -> None:
+    if args.collection and args.examples:
+        raise CommandError("--collection and --examples each make an assistant named support; give one", 2)
     environment = {
         name: value for name, value in os.environ.items() if value or not name.startswith("CHAJA_")
     }
