@@ -49,7 +49,7 @@ async def serve(settings: Settings) -> None:
         searcher = await Searcher.create(embedder, reranker, settings.synonyms, settings.cache_dir)
 
         url = settings.chroma_url
-        opened = chroma.Server(url) if url else chroma.Folder(settings.data_dir / "catalog" / "chroma")
+        opened = chroma.Server(url) if url else chroma.Folder.open(settings.data_dir / "catalog" / "chroma")
         vectors = VectorIndex(opened, embedder.fingerprint)
         stack.callback(vectors.close)
         store = Store(catalog, vectors, embedder)

@@ -43,80 +43,81 @@ class Server:
 
 
 class Folder:
-    """A damaged folder is emptied: all of it can be made again from the catalog."""
-
     def __init__(self, path: Path) -> None:
         self._path = path
         self._seal = path.with_name("chroma-closed")
+        self._client: Any = None
+
+    @classmethod
+    def open(cls, path: Path) -> "Folder":
+        """A damaged folder is emptied: all of it can be made again from the catalog."""
+        folder = cls(path)
         try:
             # Damage can crash the process outright, so a child tries files that a clean stop did not leave.
-            is_safe = self._break_seal() or not path.exists() or _opens_in_a_child(path)
-            if not (is_safe and (client := _open_if_sound(path))):
-                log.warning("the vector index in %s is damaged; rebuilding it from the catalog", path)
-                shutil.rmtree(path, ignore_errors=True)
-                client = _open_if_sound(path)
+            is_safe = folder._break_seal() or not path.exists() or _is_sound_in_a_child(path)
         except OSError as error:
             raise StartupError(f"cannot use {path}: {error.strerror}") from error
-        if not client:
-            raise StartupError(f"cannot create the vector index in {path}; is the disk full?")
-        self.client: Any = client
+        if not (is_safe and folder.is_sound()):
+            log.warning("the vector index in %s is damaged; rebuilding it from the catalog", path)
+            shutil.rmtree(path, ignore_errors=True)
+            if not folder.is_sound():
+                raise StartupError(f"cannot create the vector index in {path}; is the disk full?")
+        return folder
+
+    @property
+    def client(self) -> Any:
+        if self._client is None:
+            import chromadb
+
+            # Or Chroma would hand back what a failed attempt left.
+            chromadb.api.shared_system_client.SharedSystemClient.clear_system_cache()
+            self._client = chromadb.PersistentClient(self._path, _settings())
+        return self._client
+
+    def is_sound(self) -> bool:
+        try:
+            self.free_dropped()
+            for collection in self.client.list_collections():
+                collection.get(limit=1, include=["embeddings"])
+        except KeyboardInterrupt:
+            raise
+        except BaseException:  # Chroma's Rust panics are not Exceptions.
+            return False
+        return True
 
     def free_dropped(self) -> None:
-        """Chroma keeps a dropped collection in memory and on the disk for as long as it is open."""
-        self.client.close()
-        self.client = _open(self._path)
+        """Chroma keeps a dropped collection in memory while it is open, and on the disk for good."""
+        self._disconnect()
+        if segments := [each for each in self._path.glob("*") if each.is_dir()]:
+            with closing(sqlite3.connect(self._path / "chroma.sqlite3")) as database:
+                living = {id for (id,) in database.execute("SELECT id FROM segments")}
+            for segment in segments:
+                if segment.name not in living:
+                    shutil.rmtree(segment)
 
     def close(self) -> None:
-        self.client.close()
+        self._disconnect()
         with suppress(OSError):
-            self._seal.write_text(self._listing())
+            self._seal.write_bytes(self._listing())
+
+    def _disconnect(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            client.close()
 
     def _break_seal(self) -> bool:
-        is_intact = self._seal.exists() and self._seal.read_bytes() == self._listing().encode()
+        is_intact = self._seal.exists() and self._seal.read_bytes() == self._listing()
         self._seal.unlink(missing_ok=True)
         return is_intact
 
-    def _listing(self) -> str:
-        return repr(sorted(file.stat().st_ctime_ns for file in self._path.glob("*/*")))
+    def _listing(self) -> bytes:
+        return repr(sorted(file.stat().st_ctime_ns for file in self._path.glob("*/*"))).encode()
 
 
-def _opens_in_a_child(path: Path) -> bool:
+def _is_sound_in_a_child(path: Path) -> bool:
+    command = [sys.executable, "-m", __name__, str(path)]
     # In a session of its own, so that Ctrl-C is not taken for damage.
-    child = subprocess.run(
-        [sys.executable, "-m", __name__, path], capture_output=True, start_new_session=True
-    )
-    return child.returncode == 0
-
-
-def _open_if_sound(path: Path) -> Any:
-    from chromadb.api.shared_system_client import SharedSystemClient
-
-    client: Any = None
-    try:
-        client = _open(path)
-        for collection in client.list_collections():
-            collection.get(limit=1, include=["embeddings"])
-    except BaseException as error:  # Chroma's Rust panics are not Exceptions.
-        if isinstance(error, KeyboardInterrupt | SystemExit):
-            raise
-        with suppress(Exception):
-            client.close()
-        SharedSystemClient.clear_system_cache()
-        return None
-    return client
-
-
-def _open(path: Path) -> Any:
-    import chromadb
-
-    # Chroma never removes a dropped collection's files.
-    if segments := [each for each in path.glob("*") if each.is_dir()]:
-        with closing(sqlite3.connect(path / "chroma.sqlite3")) as database:
-            living = {id for (id,) in database.execute("SELECT id FROM segments")}
-        for segment in segments:
-            if segment.name not in living:
-                shutil.rmtree(segment)
-    return chromadb.PersistentClient(path, _settings())
+    return subprocess.run(command, capture_output=True, start_new_session=True).returncode == 0
 
 
 def _settings() -> Any:
@@ -127,4 +128,4 @@ def _settings() -> Any:
 
 
 if __name__ == "__main__":
-    sys.exit(not _open_if_sound(Path(sys.argv[1])))
+    sys.exit(not Folder(Path(sys.argv[1])).is_sound())

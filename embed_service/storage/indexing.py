@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +22,8 @@ log = logging.getLogger(__name__)
 
 # Stored after each this many, so that an interrupted write resumes where it stopped.
 _PASSAGES_A_STEP = 128
+# Or one writer of long passages would fill the model's queue, and others would be refused.
+_CHARS_A_STEP = 24_000
 _PROGRESS_SECONDS = 5
 # More than this, and the first report comes at once.
 _MANY_PASSAGES = 1_000
@@ -73,12 +74,12 @@ async def index(
 async def _embed_and_store(
     name: str, texts: Mapping[bytes, str], embedder: Embedder, vectors: VectorIndex
 ) -> dict[bytes, Floats]:
-    waiting, made = iter(texts), dict[bytes, Floats]()
+    waiting, made = _steps(texts), dict[bytes, Floats]()
     next_report = 0 if len(texts) > _MANY_PASSAGES else time.monotonic() + _PROGRESS_SECONDS
 
     async def take_steps() -> None:
         nonlocal next_report
-        while keys := list(islice(waiting, _PASSAGES_A_STEP)):
+        for keys in waiting:
             step = dict(zip(keys, await embedder.embed_to_store([texts[key] for key in keys]), strict=True))
             await vectors.put(name, step)
             made.update(step)
@@ -91,3 +92,15 @@ async def _embed_and_store(
         steps.create_task(take_steps())
         steps.create_task(take_steps())
     return made
+
+
+def _steps(texts: Mapping[bytes, str]) -> Iterator[list[bytes]]:
+    keys, chars = [], 0
+    for key, text in texts.items():
+        keys.append(key)
+        chars += len(text)
+        if len(keys) == _PASSAGES_A_STEP or chars >= _CHARS_A_STEP:
+            yield keys
+            keys, chars = [], 0
+    if keys:
+        yield keys

@@ -10,6 +10,7 @@ import chaja
 from chaja.v1 import retrieval_pb2 as pb
 from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 from embed_service.rpc import admission
+from embed_service.settings import Settings
 from tests.production.shop import POLICY, QUESTION, embedder
 from tests.scripted_claude import eventually
 
@@ -64,6 +65,18 @@ async def test_full_bulk_work_refuses_more_of_it_but_no_search(service):
         await asyncio.wait([bulk])
     eventually(lambda: not service.metric("chaja_queued_tokens"))
     assert service.metric("chaja_model_tokens_total", lane="bulk") < 500 * 400 / 2
+
+
+async def test_one_writer_of_long_documents_leaves_room_in_the_queue(service):
+    documents = [chaja.Document(str(number), f"{number} {QUESTION * 40}") for number in range(256)]
+    async with chaja.AsyncClient(service.target) as client:
+        writing = asyncio.create_task(client.upsert("long", documents))
+        await asyncio.to_thread(eventually, lambda: service.metric("chaja_queued_tokens", lane="bulk"))
+        queued = max(service.metric("chaja_queued_tokens", lane="bulk") for _ in range(20))
+        writing.cancel()
+        await asyncio.wait([writing])
+    assert queued < Settings().bulk_queue_tokens / 4
+    eventually(lambda: not service.metric("chaja_queued_tokens"))
 
 
 def test_stalled_writers_shut_out_neither_readers_nor_health_checks(service):

@@ -10,7 +10,7 @@ def unit_vectors(label, count):
 
 
 async def test_replaced_vectors_do_not_pile_up_and_wanted_ones_stay(tmp_path):
-    folder = chroma.Folder(tmp_path / "chroma")
+    folder = chroma.Folder.open(tmp_path / "chroma")
     vectors = VectorIndex(folder, "model")
     uncommitted, revived, previous = unit_vectors("uncommitted", 3), unit_vectors("revived", 3), {}
     await vectors.put("c", uncommitted | revived)
