@@ -1,7 +1,7 @@
 """Waiting work, and cutting it into batches."""
 
 import asyncio
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Sequence
 from itertools import islice, takewhile
@@ -22,6 +22,14 @@ class Job:
         self.results: dict[int, Floats] = {}
         # Each waiting text's length and index, shortest first.
         self.waiting = sorted((len(text), index) for index, text in enumerate(texts))
+
+    def best_fit(self, room: int) -> int:
+        """The place of the text that fills the room, or else leaves some for another. -1 if none fits."""
+        longest = bisect_left(self.waiting, (room + 1, 0)) - 1
+        if longest < 1 or self.waiting[longest][0] == room:
+            return longest
+        leaving_room = bisect_left(self.waiting, (room - self.waiting[0][0] + 1, 0)) - 1
+        return leaving_room if leaving_room > 0 and room <= SHARED_ROW else longest
 
 
 # A text's job and its index there.
@@ -72,14 +80,14 @@ class Lane:
 
     def _take_row(self, engine: Engine, shortest: int, room: int) -> list[Owner]:
         row = []
-        while room >= shortest and (owner := self._take_longest(engine, shortest, room)):
+        while room >= shortest and (owner := self._take_text(engine, shortest, room)):
             row.append(owner)
             room -= len(owner[0].texts[owner[1]])
         return row
 
-    def _take_longest(self, engine: Engine, shortest: int, longest: int) -> Owner | None:
+    def _take_text(self, engine: Engine, shortest: int, room: int) -> Owner | None:
         for job in islice(self._jobs, _LOOK_AHEAD):
-            place = bisect_right(job.waiting, (longest + 1, -1)) - 1
+            place = job.best_fit(room)
             if job.engine is engine and place >= 0 and job.waiting[place][0] >= shortest:
                 length, index = job.waiting.pop(place)
                 self.tokens -= length
