@@ -106,16 +106,11 @@ def compare_with_exact(data_dir, held, searches):
         stored.update(zip(batch["ids"], batch["embeddings"].astype(np.float32), strict=True))
     vectors = np.array([stored[key] for key in keys])
 
-    def nearest(query):
-        return index.query([query], n_results=10, include=[])["ids"][0]
-
-    ours, theirs = [], []
+    recalls = []
     for query, found in searches:
         exact = (vectors @ np.array(query, np.float32)).argsort()[-10:]
-        ours.append(len({held[at].id for at in exact} & set(found)) / 10)
-        theirs.append(len({keys[at] for at in exact} & set(nearest(query))) / 10)
-    print(f"recall@10 against an exact float32 scan: {fmean(ours):.3f}; Chroma's HNSW: {fmean(theirs):.3f}")
-    report("Chroma's HNSW alone, in this process", nearest, (query for query, _ in searches))
+        recalls.append(len({held[at].id for at in exact} & set(found)) / 10)
+    print(f"recall@10 against an exact float32 scan: {fmean(recalls):.3f}")
 
 
 def megabytes(service):

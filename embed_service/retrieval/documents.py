@@ -40,8 +40,7 @@ def cosines(vectors: Halves, query: Floats | Halves) -> Floats:
     if not len(vectors):
         return np.empty(0, np.float32)
     # numpy has no fast product of halves.
-    products = numkong.cdist(query.astype(np.float16)[None], vectors, metric="dot", out_dtype="float32")
-    return np.asarray(products).ravel()
+    return np.asarray(numkong.dot(vectors, query.astype(np.float16)[None]), np.float32).ravel()
 
 
 def best_of_each(passage_scores: Floats, starts: Rows) -> Floats:
