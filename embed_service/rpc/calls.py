@@ -69,7 +69,10 @@ def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]]
             return response.SerializeToString()
         except Exception as error:
             status, message = _explain(error)
-            await context.abort(status, message[:_MESSAGE_CHARS])
+            # Not context.abort, whose exception keeps the request in memory until a garbage collection.
+            context.set_code(status)
+            context.set_details(message[:_MESSAGE_CHARS])
+            return b""
         finally:
             seconds = time.perf_counter() - started
             _rpc_seconds(name, status.name).observe(seconds)

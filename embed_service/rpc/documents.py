@@ -10,6 +10,7 @@ from chaja.structs import EXACT_INTEGERS, from_struct, to_struct
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.rpc.checks import check_count, check_ids, check_key, check_length, check_text
 from embed_service.storage.tables import Record
+from embed_service.storage.threads import in_thread
 
 
 def collection_name(name: str) -> str:
@@ -20,10 +21,10 @@ def collection_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def to_records(messages: Sequence[pb.Document], source: str | None = None) -> list[Record]:
+async def to_records(messages: Sequence[pb.Document], source: str | None = None) -> list[Record]:
     check_count("documents", len(messages), limits.BATCH_DOCUMENTS)
     check_ids("documents", [message.id for message in messages])
-    return [Record.of(_checked(message, source)) for message in messages]
+    return await in_thread(list, (Record.of(_checked(message, source)) for message in messages))
 
 
 def to_message(record: Record) -> pb.Document:

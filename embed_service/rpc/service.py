@@ -60,7 +60,7 @@ class Retrieval:
     async def Upsert(self, request: pb.UpsertRequest) -> pb.UpsertResponse:
         name = collection_name(request.collection)
         self._admit_write()
-        records = await in_thread(to_records, request.documents)
+        records = await to_records(request.documents)
         _, view = await self._store.commit(Write(name, records), await self._store.prepare(name, records))
         return pb.UpsertResponse(revision=self._revision(view.head))
 
@@ -83,7 +83,7 @@ class Retrieval:
         size = 0
         while message is not None:
             _check_continues(first, message)
-            batch = await in_thread(to_records, message.documents, first.source)
+            batch = await to_records(message.documents, first.source)
             if repeated := next((record.id for record in batch if record.id in records), None):
                 raise InvalidRequest(f"the stream has a duplicate id: {repeated[:60]!r}")
             records |= {record.id: record for record in batch}

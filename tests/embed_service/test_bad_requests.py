@@ -4,6 +4,7 @@ import math
 from functools import reduce
 
 import grpc
+import psutil
 import pytest
 
 from chaja import limits
@@ -146,3 +147,13 @@ def test_a_message_past_the_limit_is_refused(refusal):
     message = refusal(*embed(["a" * limits.MESSAGE_BYTES]))
     assert message.startswith("RESOURCE_EXHAUSTED")
     assert str(limits.MESSAGE_BYTES) in message
+
+
+@pytest.mark.parametrize("rpc", ["Rank", "Upsert"])
+def test_a_refused_request_is_not_kept_in_memory(embed_service, refusal, rpc):
+    """Parsed, these 4 MB take over 100."""
+    request, process = b"\x0a\x01a" + b"\x12\x00" * 2_000_000, psutil.Process(embed_service.process.pid)
+    before = process.memory_info().rss
+    for _ in range(5):
+        assert "2,000,000; the limit is" in refusal(rpc, request)
+    assert process.memory_info().rss - before < 300 * 2**20
