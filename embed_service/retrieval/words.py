@@ -30,6 +30,7 @@ WORD = re.compile(
     rf"|[{_IDEOGRAPH}]"
     rf"|[^\W\d_가-힣{_IDEOGRAPH}]{{1,{WORD_CHARS}}}"
 )
+_SHORT_VERB = re.compile("([^안못뭐잘더왜])(?:해요|해서|했|합니다|하[기고는면지])")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
@@ -157,6 +158,9 @@ def _korean(text: str) -> Word:
     nouns = tuple(morpheme.text for morpheme in found if morpheme.tag in NOUN_TAGS)
     meanings = [morpheme.text for morpheme in found if morpheme.tag in CONTENT_TAGS]
     meanings += [part for morpheme in found for part, tag in morpheme.parts if tag in CONTENT_TAGS]
+    # The tagger reads 토해요, 토합니다 and 토하기도 as three different words.
+    if verb := _SHORT_VERB.match(text):
+        meanings = [f"{verb[1]}하", *(meaning for meaning in meanings if meaning == verb[1])]
     hints = [morpheme.text for morpheme in found if morpheme.tag in HINT_TAGS]
     # The tagger alone also takes 파우치 and 외장하드 for verbs.
     is_verb = found[-1].tag.endswith(("EF", "EC")) and text[-1] in VERB_ENDS

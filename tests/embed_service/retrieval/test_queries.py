@@ -74,6 +74,11 @@ def test_a_query_that_matches_is_not_rewritten(typed):
     assert not corrected
 
 
+@pytest.mark.parametrize("typed", ["자꾸 토해요", "노란 토를 했어", "어제 토했어요"])
+def test_a_short_verb_matches_in_any_form(typed):
+    assert keyword_search(snapshot_of(["|사료를 토합니다", BIKE]), typed)[0] == ["|사료를 토합니다"]
+
+
 def test_a_deleted_word_is_not_suggested():
     assert keyword_search(SHOP.apply([], [BIKE]), "ㅈㅈㄱ") == ([], "")
 
