@@ -95,6 +95,9 @@ def worth_returning(ranking: Ranking, calibration: Calibration) -> Ranking:
         is_vouched |= ranking.coverage >= LEAST_COVERAGE
     if ranking.vector is not None:
         is_vouched |= ranking.vector >= calibration.least_cosine
+    if ranking.vector is not None and ranking.keyword is not None and len(scores) > FEW_ROWS:
+        # Two weak signals seldom pick the same row by chance.
+        is_vouched[0] |= ranking.keyword[0] > 0 and ranking.keyword.argmax() == ranking.vector.argmax() == 0
     if ranking.rerank is not None:
         is_vouched |= ranking.rerank >= LEAST_LOGIT
     if not is_vouched.any():
