@@ -10,6 +10,7 @@ from enum import IntEnum
 from itertools import groupby, pairwise
 
 from embed_service.retrieval.lexicon import ACCESSORIES, DESCRIPTORS
+from embed_service.retrieval.wishes import is_a_wish, offered_part
 from embed_service.retrieval.words import Word, read, word
 
 
@@ -31,28 +32,12 @@ LISTING_CHARS = 1_000
 # This many bare nouns in a row are a pile of keywords, not a phrase.
 PILE_NOUNS = 6
 PILE_HASHTAGS = 4
+# How many nouns at the start of such a title still count.
 LEAD_NOUNS = 3
 
 _ACCESSORY_ENDS = tuple(name for name in ACCESSORIES if len(name) > 2 and not name.isascii())
 _DESCRIBING_ENDS = ("형", "식", "색", "용", "급")
 
-_WANTED = re.compile(
-    r"(?<![요청복추연촉강])구(?:해요|합니다|해\s?봅니다|해\s?봐요|하고\s?있|하는\s?중|해여)"
-    r"|(?<![가-힣])(?:구함|급구|사요|구해)(?![가-힣])"
-    r"|삽니다|살게요|사고\s?싶|찾(?:아요|습니다|고\s?있|는\s?중|아\s?봅니다)|매입|(?:구매|구입)\s?(?:원|희망|합니다|해요)"
-    r"|(?:파실|파시?는|주실|가지신|있으신|(?:판매|교환|나눔|양도)\s?하실)\s?분|필요(?:해요|합니다)|받고\s?싶"
-    r"|[(\[]\s?구[매입]\s?[)\]]|나눔\s?(?:받|해\s?주)|(?:있으면|있으시면|계시면)\s?(?:연락|챗|채팅|팔아)"
-    r"|\b(?:wanted|wtb|looking for)\b"
-)
-_OFFERED = re.compile(
-    r"팝니다|팔아요|팔고|드려요|드립니다|드리고|드림|주고|내놓\w{0,3}|(?=[(\[][^()\[\]]{6,40}[)\]])(?<=..)"
-)
-_IN_RETURN = r"(?:[와과랑로]|하고)\s?(?:만\s?)?(?:맞?교환|바[꾸꿔꿉꿀])"
-_TITLE_WISH = re.compile(rf"[가-힣a-z]{{1,24}}[ a-z\d]{{0,12}}{_IN_RETURN}|(?:→|↔|->|=>).*")
-_BODY_WISH = re.compile(
-    rf"{_WANTED.pattern}|{_IN_RETURN}|원해요|원합니다"
-    r"|(?:희망|원하는)\s?(?:교환|물품|물건|품목)|교환\s?희망\s?[:품]|검색[용어]\s?:?"
-)
 _SENTENCE = re.compile(r"[^.!?\n]+")
 _CLAUSE_END = re.compile(r"[,+&/()\[\]|]|\s-\s|\s및\s|(?<=[가-힣\d])[와과랑]\s|\s(?:with|and)\s")
 _COMES_WITH = re.compile(r"포함|증정|같이|함께|덤|서비스|있|없|교체\s?(?:완료|했|함)|성능|효율|\d\s?%")
@@ -60,7 +45,7 @@ _COMES_WITH = re.compile(r"포함|증정|같이|함께|덤|서비스|있|없|교
 
 def mentions(title: str, text: str) -> Iterator[Mention]:
     """Runs of words whose place is known, from folded text. Later runs overrule earlier ones."""
-    offered = _offered(title)
+    offered = offered_part(title)
     is_pile = _is_pile(read(offered))
     clauses = [] if is_pile else [clause for clause in _CLAUSE_END.split(offered) if read(clause)]
     found = [list(_clause_mentions(clause)) for clause in clauses]
@@ -95,28 +80,16 @@ def names_a_thing(candidate: Word) -> bool:
     )
 
 
-def asks_for_something(text: str) -> bool:
-    return bool(_WANTED.search(text))
-
-
 def _body_mentions(text: str, of_accessory: bool) -> Iterator[Mention]:
     plain: list[Word] = []
     asides: list[Word] = []
     for sentence in _SENTENCE.findall(text):
         words = read(sentence)
-        is_aside = _BODY_WISH.search(sentence) or sentence.count("#") >= PILE_HASHTAGS or _is_pile(words)
+        is_aside = is_a_wish(sentence) or sentence.count("#") >= PILE_HASHTAGS or _is_pile(words)
         (asides if is_aside else plain).extend(words)
     if asides or of_accessory:
         yield asides, Place.ASIDE
         yield plain, Place.FITTED if of_accessory else Place.BODY
-
-
-def _offered(title: str) -> str:
-    """The title without what it asks for."""
-    if wanted := _WANTED.search(title):
-        ends = (offer.end() for offer in _OFFERED.finditer(title))
-        title = title[: max((end for end in ends if end <= wanted.start()), default=0)]
-    return _TITLE_WISH.sub(",", title)
 
 
 def _clause_mentions(clause: str) -> Iterator[Mention]:
@@ -186,4 +159,4 @@ def _lead(pile: list[Word]) -> list[Word]:
     """A shop's long title is a pile too. Either kind starts with what is on offer."""
     things = [at for at, each in enumerate(pile) if names_a_thing(each)][:LEAD_NOUNS]
     lead, rest = pile[: things[-1] + 1], pile[things[-1] + 1 :]
-    return lead[:1] if lead[-1] in rest or is_accessory(pile[things[0]]) else lead
+    return list(filter(is_accessory, lead)) or (lead[:1] if lead[-1] in rest else lead)
