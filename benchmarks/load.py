@@ -236,9 +236,12 @@ async def soak(bench, minutes=10):
             orchestrator.ask("shop", text(QUERY_TOKENS))
         orchestrator.send("shop", user, user, text(QUERY_TOKENS))
 
-    # The caches grow up to their bounds by design, so they are filled first.
+    # Caches and graphs take memory up to a bound by design, so that happens first.
     for _ in range(25):
         await client.warm_items(items(1000))
+    for callers in (1, 2, 32):
+        await warm_up(bench.search, callers)
+        await warm_up(lambda: client.embed([text(random.randint(5, PASSAGE_TOKENS))], "passage"), callers)
     with shop(bench.service) as orchestrator:
         for minute in range(1, minutes + 1):
             for _ in range(120):

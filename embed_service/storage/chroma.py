@@ -1,5 +1,6 @@
 """Opening Chroma: embedded in a folder, or a server. Every call blocks."""
 
+import ctypes
 import logging
 import shutil
 import sqlite3
@@ -88,6 +89,9 @@ class Folder:
     def free_dropped(self) -> None:
         """Chroma keeps a dropped collection in memory while it is open, and on the disk for good."""
         self._disconnect()
+        # Each opening has new threads, so glibc would keep what the old ones freed.
+        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+            trim(0)
         if segments := [each for each in self._path.glob("*") if each.is_dir()]:
             with closing(sqlite3.connect(self._path / "chroma.sqlite3")) as database:
                 living = {id for (id,) in database.execute("SELECT id FROM segments")}
