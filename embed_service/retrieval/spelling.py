@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 
 from embed_service.retrieval.hangul import blur, from_keys, initials_pattern, to_keys
 from embed_service.retrieval.index import KeywordIndex
-from embed_service.retrieval.lexicon import PARTICLES
+from embed_service.retrieval.lexicon import DESCRIPTORS, PARTICLES
 from embed_service.retrieval.synonyms import Synonyms
 from embed_service.retrieval.words import (
     CACHED_WORDS,
@@ -112,8 +112,11 @@ class Speller:
     def _suspect_spans(self, typed: str) -> Iterator[tuple[int, int]]:
         """The word, then the word without its particles and without a sound noun at either end."""
         parsed, is_known = word(typed), self.index.has_word_with
-        first, last = parsed.pieces[0], parsed.nouns[-1] if parsed.nouns else ""
-        starts = [0, len(first)] if 1 < len(first) < len(typed) - 1 and is_known(first) else [0]
+        # A slip upsets the tagger, so 중고 and the like are recognised without it.
+        first = typed[:2] if typed[:2] in DESCRIPTORS else parsed.pieces[0]
+        last = parsed.nouns[-1] if parsed.nouns else ""
+        has_prefix = 1 < len(first) < len(typed) - 1 and (first in DESCRIPTORS or is_known(first))
+        starts = [0, len(first)] if has_prefix else [0]
         ends = [len(typed), len(parsed.stem)]
         if self.in_sentence and len(parsed.stem) > 1 and parsed.nouns[:1] == (parsed.stem,):
             # In a sentence, what follows a noun is a particle.
