@@ -40,9 +40,13 @@ def compile_model(
     checks = samples.check_tokens(spec, tokenizer)
 
     def compiled(
-        linears: Sequence[Linear], layout: type[Layout] = MatrixLayout, shape: Shape | None = None
+        linears: Sequence[Linear],
+        layout: type[Layout] = MatrixLayout,
+        shape: Shape | None = None,
+        floats: str = "f32",
     ) -> ov.CompiledModel:
-        return core().compile_model(graph.build(weights, linears, layout, shape), "CPU", options(threads))
+        model = graph.build(weights, linears, layout, shape)
+        return core().compile_model(model, "CPU", options(threads, floats=floats))
 
     def results(model: ov.CompiledModel, ends: Ends, rows: Sequence[Sequence[Tokens]]) -> Floats:
         runner = Runner(model, ends)
@@ -50,9 +54,8 @@ def compile_model(
 
     exact = [Linear(*linear) for linear in weights.linears]
     reference = results(compiled(exact), Ends(weights.tables, spec.pooling, weights.head), _rows(checks))
-    precisions = get_args(Precision)
-    for precision in precisions[precisions.index(start) :]:
-        yield f"building {precision}"
+    for precision, floats in _steps(start):
+        yield f"building {precision}, with {floats} between the products"
         layout: type[Layout] = MatrixLayout
         if precision == "int8":
             seen = _calibrate(weights, samples.calibration_tokens(spec, tokenizer), threads)
@@ -61,7 +64,7 @@ def compile_model(
                 layout = ImageLayout
         else:
             linears = exact if precision == "fp32" else list(map(quantize.int8_weights, weights.linears))
-        model, ends = compiled(linears, layout), Ends(tables, spec.pooling, weights.head)
+        model, ends = compiled(linears, layout, floats=floats), Ends(tables, spec.pooling, weights.head)
         passes, figures = _judge(spec, results(model, ends, [[each] for each in checks]), reference)
         yield f"{precision} against fp32: {figures}: {'good' if passes else 'not close enough'}"
         if passes:
@@ -78,7 +81,16 @@ def compile_model(
         np.save(folder / f"{name}.npy", table)
     np.savez(folder / "head.npz", *(values for step in weights.head for values in step))
     sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
-    (folder / "manifest.json").write_text(json.dumps({"precision": precision, "sizes": sizes}))
+    manifest = {"precision": precision, "floats": floats, "sizes": sizes}
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+def _steps(start: Precision) -> list[tuple[Precision, str]]:
+    """Fastest first. bf16 speeds up attention over long texts, so only the graph for any shape takes it."""
+    precisions = get_args(Precision)
+    steps = [(precision, "f32") for precision in precisions[precisions.index(start) :]]
+    has_bf16 = "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return [("int8", "bf16"), *steps] if start == "int8" and has_bf16 else steps
 
 
 def _compact(words: Floats, tokenizer: Tokenizer) -> dict[str, NDArray[Any]]:

@@ -39,6 +39,7 @@ class FastEngine:
         if any((folder / name).stat().st_size != size for name, size in manifest["sizes"].items()):
             raise ValueError("a file was cut short")
         self.precision: str = manifest["precision"]
+        self._floats: str = manifest["floats"]
         tables = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
         with np.load(folder / "head.npz") as saved:
             arrays = list(saved.values())
@@ -91,7 +92,8 @@ class FastEngine:
     def _import(self, shape: Shape | None, wide: bool) -> Runner:
         blob = self._blobs[blob_name(shape)]
         tensor = ov.Tensor(np.frombuffer(blob, np.uint8), shared_memory=True)
-        compiled = core().import_model(tensor, "CPU", options(self._threads, 1 if wide else self._threads))
+        settings = options(self._threads, 1 if wide else self._threads, "f32" if shape else self._floats)
+        compiled = core().import_model(tensor, "CPU", settings)
         rows, length = shape or (1, None)
         runner = Runner(compiled, self._ends, length, tensor)
         runner.run([[_BLANK]] * rows)

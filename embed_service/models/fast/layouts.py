@@ -88,11 +88,10 @@ class MatrixLayout(Layout):
     def attend(self, query: Node, key: Node, value: Node) -> Node:
         rows_and_length = op.gather(op.shape_of(self._embeddings), np.array([0, 1]), np.array(0))
         split = op.concat([rows_and_length, np.array([self._heads, self._width // self._heads])], 0)
-        query, key, value = (op.reshape(x, split, False) for x in (query, key, value))
-        scores = op.matmul(_transpose(query, [0, 2, 1, 3]), _transpose(key, [0, 2, 3, 1]), False, False)
-        shares = op.softmax(op.add(scores, self._mask), 3)
-        mixed = op.matmul(shares, _transpose(value, [0, 2, 1, 3]), False, False)
-        return _reshape(_transpose(mixed, [0, 2, 1, 3]), [-1, self._width])
+        swap = [0, 2, 1, 3]
+        query, key, value = (_transpose(op.reshape(x, split, False), swap) for x in (query, key, value))
+        shares = op.softmax(op.add(op.matmul(query, key, False, True), self._mask), 3)
+        return _reshape(_transpose(op.matmul(shares, value, False, False), swap), [-1, self._width])
 
     def _standardise(self, x: Node) -> Node:
         return op.mvn(x, np.array([-1]), True, self._epsilon, "inside_sqrt")

@@ -8,6 +8,7 @@ from typing import Any
 
 import openvino as ov
 
+from embed_service.cpu import visible_cores
 from embed_service.models.engine import Floats, Row, padded
 from embed_service.models.fast.rows import Tables, lay_out, longest, pool
 from embed_service.models.fast.weights import Affine
@@ -21,15 +22,15 @@ def core() -> ov.Core:
     return ov.Core()
 
 
-def options(threads: int, streams: int = 1) -> dict[str, Any]:
+def options(threads: int, streams: int = 1, floats: str = "f32") -> dict[str, Any]:
     return {
         "INFERENCE_NUM_THREADS": threads,
         "NUM_STREAMS": streams,
-        # Some CPUs default to 16-bit floats, which nothing here has checked.
-        "INFERENCE_PRECISION_HINT": "f32",
+        # Never the CPU's default, which nothing would have checked.
+        "INFERENCE_PRECISION_HINT": floats,
         "ENABLE_HYPER_THREADING": True,
-        # Pinned threads would pile up on the same cores, beside other graphs' and other replicas'.
-        "ENABLE_CPU_PINNING": False,
+        # Pinning keeps a wide run's threads apart. On only some cores, replicas would all pick the same ones.
+        "ENABLE_CPU_PINNING": streams == 1 and threads == visible_cores(),
     }
 
 
