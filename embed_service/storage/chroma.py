@@ -36,7 +36,7 @@ class Server:
         # Chroma has no setting for this, and would wait for ever.
         self.client._server._session.timeout = SERVER_TIMEOUT_SECONDS
 
-    def free_dropped(self) -> None:
+    def unload(self) -> None:
         """A client has no way to make the server do so."""
 
     def close(self) -> None:
@@ -77,7 +77,7 @@ class Folder:
 
     def is_sound(self) -> bool:
         try:
-            self.free_dropped()
+            self.unload()
             for collection in self.client.list_collections():
                 collection.get(limit=1, include=["embeddings"])
         except KeyboardInterrupt:
@@ -86,8 +86,8 @@ class Folder:
             return False
         return True
 
-    def free_dropped(self) -> None:
-        """Chroma keeps a dropped collection in memory while it is open, and on the disk for good."""
+    def unload(self) -> None:
+        """Chroma keeps even a dropped collection in memory while it is open, and on the disk for good."""
         self._disconnect()
         # Each opening has new threads, so glibc would keep what the old ones freed.
         if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):

@@ -77,7 +77,7 @@ class VectorIndex:
         await self._attempt(self._drop_where, lambda stored: stored.startswith(_prefix(name)))
 
     async def drop_others(self, names: Iterable[str]) -> None:
-        """Other collections' vectors, and other models'."""
+        """Other collections' vectors, and other models'. The rest leave memory until a write needs them."""
         kept = set(map(self._stored_name, names))
         await self._attempt(self._drop_where, lambda stored: stored not in kept)
 
@@ -121,10 +121,10 @@ class VectorIndex:
 
     def _drop_where(self, is_unwanted: Callable[[str], bool]) -> None:
         client = self._chroma.client
-        if unwanted := [each.name for each in client.list_collections() if is_unwanted(each.name)]:
-            for stored in unwanted:
-                client.delete_collection(stored)
-            self._chroma.free_dropped()
+        for collection in client.list_collections():
+            if is_unwanted(collection.name):
+                client.delete_collection(collection.name)
+        self._chroma.unload()
 
     def _collection(self, name: str) -> Any:
         # Looked up each time, since another replica may have dropped it.
