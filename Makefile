@@ -27,7 +27,7 @@ stubs: install-dev
 
 # After a change to the dependencies: pins what the venv holds.
 pins:
-	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip | sed 's/+cpu$$//' > requirements/constraints.txt
+	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools | sed 's/+cpu$$//' > requirements/constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Chaja needs Python 3.11 or newer: set PYTHON")'
