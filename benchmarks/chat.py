@@ -124,7 +124,8 @@ def main():
     parser.add_argument("--conversations", type=int, default=200)
     parser.add_argument("--turns", type=int, default=4)
     options = parser.parse_args()
-    files = [EXAMPLES / "barter/support.toml"]
+    # The pet is not asked, but its rules take memory wherever the examples are served.
+    files = [EXAMPLES / "barter/support.toml", EXAMPLES / "pet/pet.toml"]
     with tempfile.TemporaryDirectory() as folder, running_embed_service(Path(folder)) as embedder:
         target = embedder.target
         with chaja.Client(target) as client:

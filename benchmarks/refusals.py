@@ -1,8 +1,10 @@
 """Without a Claude key: how much small talk is refused, and how many answerable questions.
 
-    python -m benchmarks.refusals SMALL_TALK [--faq FOLDER]
+    python -m benchmarks.refusals SMALL_TALK [--policy FILE QUESTIONS]... [--beir FOLDER]... [--tuning]
 
-SMALL_TALK is a JSON Lines file with a `text` on each line. FOLDER is a set in BEIR's layout.
+SMALL_TALK is a JSON Lines file with a `text` on each line. A line of QUESTIONS is a question, a tab, and a
+part of the title of the section that answers it. Adjust the code only to `--tuning` runs, which draw other
+samples.
 """
 
 import argparse
@@ -13,67 +15,100 @@ import tempfile
 from pathlib import Path
 
 import chaja
-from tests.orchestrators import EXAMPLES, policy_documents, running_orchestrator
-from tests.services import running_embed_service
+from chaja_cli.indexing.plan import IndexOptions
+from chaja_cli.indexing.sync import sync
+from orchestrator.text import squash
+from tests.orchestrators import EXAMPLES, running_orchestrator
+from tests.services import STAND_IN, running_embed_service
 
 CASES = Path(__file__).parent / "cases"
+SMALL_TALK_SAMPLE = 1000
+BEIR_SAMPLE = 100
 
 
 def read_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def example_policy():
-    cases = read_lines(CASES / "policy_questions.jsonl") + read_lines(EXAMPLES / "barter/questions.jsonl")
-    return policy_documents(), [(case["question"], case["section"]) for case in cases if case.get("section")]
+def sample(rows, size, tuning):
+    places = random.Random(0).sample(range(len(rows)), size)
+    if not tuning:
+        places = random.Random(1).sample(sorted(set(range(len(rows))) - set(places)), size)
+    return [rows[place] for place in places]
 
 
-def faq_sample(folder, size):
+def index_policy(client, name, file, questions):
+    for outcome in sync(client, name, [file], IndexOptions(), lambda *_: None):
+        assert not outcome.error, outcome.error
+    return [
+        (question, lambda source, part=part: squash(part) in squash(source["title"]))
+        for question, part in questions
+    ]
+
+
+def index_beir(client, name, folder, tuning):
     texts = {row["_id"]: row["text"] for row in read_lines(folder / "corpus.jsonl")}
     # A leading "[topic]" tag is not something a user would type.
     questions = {
         row["_id"]: re.sub(r"\[[^]]*]", "", row["text"]) for row in read_lines(folder / "queries.jsonl")
     }
     pairs = [line.split("\t")[:2] for line in (folder / "qrels.tsv").read_text().splitlines()[1:]]
-    sample = random.Random(0).sample(pairs, size)
-    documents = [chaja.Document(name, texts[name]) for name in {name for _, name in sample}]
-    return documents, [(questions[question], name) for question, name in sample]
+    pairs = sample(pairs, BEIR_SAMPLE, tuning)
+    client.upsert(name, [chaja.Document(each, texts[each]) for each in {each for _, each in pairs}])
+    return [
+        (questions[question], lambda source, wanted=wanted: source["id"] == wanted)
+        for question, wanted in pairs
+    ]
+
+
+def example_questions():
+    cases = read_lines(CASES / "policy_questions.jsonl") + read_lines(EXAMPLES / "barter/questions.jsonl")
+    return [(case["question"], case["section"]) for case in cases if case.get("section")]
+
+
+def measure(chat, name, small_talk, cases):
+    chatter = [chat.ask(name, text)["reason"] == "not_found" for text in small_talk]
+    replies = [(chat.ask(name, question), is_right) for question, is_right in cases]
+    refused = [reply["reason"] == "not_found" for reply, _ in replies]
+    right = [any(map(is_right, reply["sources"])) for reply, is_right in replies]
+    return " | ".join(f"{sum(marks) / len(marks):.1%} of {len(marks)}" for marks in (chatter, refused, right))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("small_talk", type=Path)
-    parser.add_argument("--faq", type=Path, help="also measure on a sample of this set")
-    parser.add_argument("--faq-size", type=int, default=100)
-    parser.add_argument("--messages", type=int, default=1000, help="how much of the small talk to sample")
+    parser.add_argument("--policy", type=Path, nargs=2, action="append", default=[])
+    parser.add_argument("--beir", type=Path, action="append", default=[], help="a set in BEIR's layout")
+    parser.add_argument("--tuning", action="store_true", help="use the tuning samples and the example policy")
+    parser.add_argument("--model", default=STAND_IN)
     options = parser.parse_args()
-    small_talk = random.Random(0).sample(
-        [row["text"] for row in read_lines(options.small_talk)], options.messages
+    small_talk = sample(
+        [row["text"] for row in read_lines(options.small_talk)], SMALL_TALK_SAMPLE, options.tuning
     )
-    sets = {"policy": example_policy()} | (
-        {"faq": faq_sample(options.faq, options.faq_size)} if options.faq else {}
-    )
+    policies = [
+        (file, [line.split("\t") for line in questions.read_text().splitlines()])
+        for file, questions in options.policy
+    ]
+    if options.tuning:
+        policies.append((EXAMPLES / "barter/policy.md", example_questions()))
 
-    with tempfile.TemporaryDirectory() as folder, running_embed_service(folder) as embedder:
-        files = [Path(folder, f"{name}.toml") for name in sets]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running_embed_service(folder, model=options.model) as embedder,
+    ):
+        sets = {}
+        for file, questions in policies:
+            sets[file.name] = index_policy(embedder.client, f"set{len(sets)}", file, questions)
+        for beir in options.beir:
+            sets[beir.name] = index_beir(embedder.client, f"set{len(sets)}", beir, options.tuning)
+        files = [Path(folder, f"set{number}.toml") for number in range(len(sets))]
         for file in files:
             file.write_text(f'name = "{file.stem}"\ncollection = "{file.stem}"\nkeep_unanswered = false')
-        with (
-            chaja.Client(embedder.target) as client,
-            running_orchestrator(folder, embedder.target, files) as chat,
-        ):
+        with running_orchestrator(folder, embedder.target, files) as chat:
             print("| Collection | Small talk refused | Answerable refused | Right section quoted |")
             print("|---|---|---|---|")
-            for name, (documents, cases) in sets.items():
-                client.upsert(name, documents)
-                chatter = [chat.ask(name, text)["reason"] == "not_found" for text in small_talk]
-                replies = [(chat.ask(name, question), section) for question, section in cases]
-                refused = [reply["reason"] == "not_found" for reply, _ in replies]
-                right = [section in [each["id"] for each in reply["sources"]] for reply, section in replies]
-                shares = (
-                    f"{sum(marks) / len(marks):.1%} of {len(marks)}" for marks in (chatter, refused, right)
-                )
-                print(f"| {name}, {len(documents)} documents | {' | '.join(shares)} |")
+            for file, (label, cases) in zip(files, sets.items(), strict=True):
+                print(f"| {label} | {measure(chat, file.stem, small_talk, cases)} |", flush=True)
 
 
 if __name__ == "__main__":

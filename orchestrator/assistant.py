@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# A reranked search costs twenty plain ones, so a crowd gets the plain order and not a queue.
+_RERANKS_IN_FLIGHT = 4
+
 
 @dataclass(frozen=True, slots=True)
 class Assistant:
@@ -33,6 +36,7 @@ class Assistant:
     claude_slots: asyncio.Semaphore
     triggers: Triggers | None
     records: RecordReader | None
+    rerank_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_RERANKS_IN_FLIGHT))
     answers: AnswerCache = field(default_factory=AnswerCache)
     whole_collection: WholeCollection = field(default_factory=WholeCollection)
 

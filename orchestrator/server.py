@@ -4,7 +4,6 @@ import errno
 import gc
 import logging
 import os
-import ssl
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
@@ -19,6 +18,7 @@ from orchestrator.settings import Settings
 from service_kit.database import open_database
 from service_kit.errors import StartupError
 from service_kit.process import stop_requested
+from service_kit.tls import tls_context
 
 if TYPE_CHECKING:
     from orchestrator.claude.client import Claude
@@ -78,7 +78,9 @@ def _claude() -> "Claude | None":
 
 
 async def _listen(runner: web.AppRunner, settings: Settings) -> str:
-    site = web.TCPSite(runner, settings.host, settings.http_port, ssl_context=_tls(settings), backlog=1024)
+    site = web.TCPSite(
+        runner, settings.host, settings.http_port, ssl_context=tls_context(settings), backlog=1024
+    )
     try:
         await site.start()
     except OSError as error:
@@ -88,14 +90,3 @@ async def _listen(runner: web.AppRunner, settings: Settings) -> str:
             f"cannot listen on {settings.host}:{settings.http_port}: {error.strerror}"
         ) from None
     return site.name
-
-
-def _tls(settings: Settings) -> ssl.SSLContext | None:
-    if not settings.tls_cert:
-        return None
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    try:
-        context.load_cert_chain(settings.tls_cert, settings.tls_key, password="")
-    except OSError:
-        raise StartupError("CHAJA_TLS_CERT and CHAJA_TLS_KEY must be a PEM certificate and its key") from None
-    return context

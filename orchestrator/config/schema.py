@@ -1,5 +1,6 @@
 """The keys of an assistant's file. docs/assistants.md explains each."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -9,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInf
 from chaja.limits import NAME_CHARS
 from orchestrator.claude.models import Price
 from orchestrator.config.texts import DEFAULTS, Texts
-from orchestrator.text import squash
+from orchestrator.text import mentions, squash
 
 # The prompt's history always holds this many turns, so that a trigger can be held over them.
 RECENT_TURNS = 5
@@ -113,18 +114,32 @@ class Records(Table):
 class Guidance(Table):
     text: Text
     details: dict[str, Text] = {}
-    follow_up: Text | None = None
+    follow_up: Text
     action: str = "contact_support"
     hold_turns: int = Field(RECENT_TURNS, ge=0, le=RECENT_TURNS)
     release_phrases: list[Text] = []
     muted_by: list[Text] = []
     unmute_phrases: list[Text] = []
 
+    def is_muted(self, profile: Mapping[str, Any], message: str) -> bool:
+        flagged = any(str(profile.get(key)).lower() in ("true", "yes", "y", "1") for key in self.muted_by)
+        return flagged and not mentions(message, self.unmute_phrases)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.follow_up.startswith(self.text):
+            raise ValueError("follow_up must differ from text, which marks the turn that raised the alert")
+        return self
+
 
 class Alerts(Table):
     rules: RelativePath
     emergency: Guidance
     crisis: Guidance
+
+    @property
+    def by_kind(self) -> dict[str, Guidance]:
+        return {"crisis": self.crisis, "emergency": self.emergency}
 
 
 class AssistantConfig(Table):
@@ -155,7 +170,7 @@ class AssistantConfig(Table):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for guidance in (self.triggers.emergency, self.triggers.crisis) if self.triggers else ():
+        for guidance in self.triggers.by_kind.values() if self.triggers else ():
             if guidance.action not in self.all_actions:
                 raise ValueError(f"triggers: the action {guidance.action!r} is not in [actions]")
         return self

@@ -1,15 +1,15 @@
 """Emergencies and crises: fixed guidance that depends on no model and on no other service."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, replace
 
 from orchestrator.claude.requests import paragraphs
 from orchestrator.config.schema import RECENT_TURNS, Guidance
-from orchestrator.pipeline import quoting, specialist
+from orchestrator.pipeline import phrases, quoting, specialist
 from orchestrator.pipeline.records import read_records
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
 from orchestrator.text import mentions
-from orchestrator.triggers.matcher import Trigger
 
 AGENT = "safety"
 
@@ -18,57 +18,83 @@ _FIRST_SECONDS = 1.0
 _FOLLOW_UP_SECONDS = 12.0
 # A stored conversation that resumes after this long is no longer about the same emergency.
 _HOLD_SECONDS = 12 * 3600
-_NOTICED = {"emergency": Trigger("", "emergency"), "crisis": Trigger("", "crisis")}
-_YES = {"true", "yes", "y", "1"}
+# A longer message brings a subject of its own.
+_COMPLETING_WORDS = 3
 
 
 @dataclass(frozen=True, slots=True)
 class Alert:
-    trigger: Trigger
+    kind: str
     guidance: Guidance
+    # The rule that matched, if one did.
+    rule: str = ""
     # Raised by an earlier message, and not by this one.
-    held: bool
+    held: bool = False
+
+    def outlasts(self, later: list[str]) -> bool:
+        released = any(mentions(message, self.guidance.release_phrases) for message in later)
+        return len(later) <= self.guidance.hold_turns and not released
 
 
-def find_alert(turn: Turn) -> Alert | None:
-    if not turn.assistant.triggers:
-        return None
+async def find_alert(turn: Turn) -> Alert | None:
+    # Six messages of the greatest length take a second, and other turns must not wait for that.
+    return await asyncio.to_thread(_find, turn) if turn.config.triggers else None
+
+
+def _find(turn: Turn) -> Alert | None:
     question = turn.question
-    earlier = question.earlier[:RECENT_TURNS] if question.idle_seconds < _HOLD_SECONDS else []
-    messages = [question.message, *earlier]
-    for age, message in enumerate(messages):
-        alert = _alert(turn, turn.assistant.triggers.match(message), message, held=age > 0)
-        if alert and age <= alert.guidance.hold_turns:
-            released = any(mentions(later, alert.guidance.release_phrases) for later in messages[:age])
-            if not released:
-                return alert
+    if alert := _matched(turn, question.message):
+        return alert
+    if question.idle_seconds >= _HOLD_SECONDS:
+        return None
+    later = [question.message]
+    for message, reply in question.exchanges[:RECENT_TURNS]:
+        alert = _matched(turn, message) or _shown(turn, reply)
+        if alert and alert.outlasts(later):
+            return replace(alert, held=True)
+        if not alert and len(later) == 1 and (alert := _completed(turn, message)):
+            return alert
+        later.append(message)
     return None
 
 
-def noticed(turn: Turn, kind: str) -> Alert | None:
-    """What the persona saw and the rules missed. A model can add an alert this way, but never lift one."""
-    trigger = _NOTICED.get(kind.lower())
-    return _alert(turn, trigger, turn.question.message, held=False)
+def alert_of(turn: Turn, kind: str, message: str, rule: str = "") -> Alert | None:
+    """None for an unknown kind, and for one that the profile mutes."""
+    guidance = turn.config.triggers.by_kind.get(kind) if turn.config.triggers else None
+    if not guidance or guidance.is_muted(turn.question.profile, message):
+        return None
+    return Alert(kind, guidance, rule)
 
 
-def _alert(turn: Turn, trigger: Trigger | None, message: str, *, held: bool) -> Alert | None:
-    if not (trigger and turn.config.triggers):
+def _matched(turn: Turn, message: str) -> Alert | None:
+    trigger = turn.assistant.triggers.match(message) if turn.assistant.triggers else None
+    return alert_of(turn, trigger.kind, message, trigger.name) if trigger else None
+
+
+def _completed(turn: Turn, previous: str) -> Alert | None:
+    """An emergency told in two messages: "포도 먹으면 위험해?", then "방금 먹었어"."""
+    message = turn.question.message
+    is_reply = len(message.split()) <= _COMPLETING_WORDS and "?" not in message
+    if not (is_reply and ("?" in previous or phrases.is_request(previous))):
         return None
-    guidance = turn.config.triggers.crisis if trigger.kind == "crisis" else turn.config.triggers.emergency
-    muted = any(str(turn.question.profile.get(key)).lower() in _YES for key in guidance.muted_by)
-    if muted and not mentions(message, guidance.unmute_phrases):
-        return None
-    return Alert(trigger, guidance, held)
+    alert = _matched(turn, f"{previous.rstrip('.?! ')} {message}")
+    return alert if alert and alert.rule else None
+
+
+def _shown(turn: Turn, reply: str) -> Alert | None:
+    """An alert that the persona noticed, or that took two messages, shows only in its reply."""
+    kinds = turn.config.triggers.by_kind if turn.config.triggers else {}
+    shown = (Alert(kind, guidance) for kind, guidance in kinds.items() if reply.startswith(guidance.text))
+    return next(shown, None)
 
 
 async def respond(turn: Turn, alert: Alert) -> Reply:
     guidance = alert.guidance
-    if alert.held and guidance.follow_up:
-        text = guidance.follow_up
-    else:
-        text = paragraphs(guidance.text, guidance.details.get(alert.trigger.name, ""))
+    text = (
+        guidance.follow_up if alert.held else paragraphs(guidance.text, guidance.details.get(alert.rule, ""))
+    )
     reply = Reply(answer=text, action=guidance.action, reason="emergency", agent=AGENT)
-    if alert.trigger.kind == "crisis":
+    if alert.kind == "crisis":
         return reply
     if turn.emit:
         turn.emit(text)

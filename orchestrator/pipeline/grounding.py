@@ -1,7 +1,7 @@
 """Checks that what Claude quotes stands in the text it was sent."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
@@ -9,11 +9,11 @@ from pydantic import BaseModel, StringConstraints
 from orchestrator.pipeline.evidence import Section
 from orchestrator.pipeline.turn import Question
 from orchestrator.reply import Source
-from orchestrator.text import clean, squash
+from orchestrator.text import clean, sentence_spans, squash
 
 # A shorter quote, such as "니다.", stands in any text and supports nothing.
 _SHORTEST_QUOTE = 5
-_ELLIPSIS = re.compile(r"\.{3}|…")
+_ELLIPSIS = re.compile(r"[\[(]?(?:\.{3}|…+)[\])]?|[\[(][중생후]략[\])]")
 # A period, a price or a rate.
 _FIGURE = re.compile(
     r"(?<![\d,.])\d[\d,.]{0,15}(?:%|[만천]?원|영업일|일|시|분|주|개월|달|년|회|건|day|hour|minute|week|month|year|won)"
@@ -43,19 +43,39 @@ def checked_sources(draft: Draft, sections: Sequence[Section]) -> list[Source] |
     sources: dict[tuple[str, str], Source] = {}
     for quote in draft.quotes:
         named_first = sorted(sections, key=lambda section: section.id != quote.id)
-        for piece in _ELLIPSIS.split(quote.quote):
-            # A quote often closes a sentence that the section goes on with.
-            wanted = squash(piece).strip(".")
-            section = next((each for each in named_first if wanted in each.squashed), None)
+        for piece in _pieces(quote.quote, sections):
+            section = _holder(piece, named_first)
             if section is None:
                 return None
-            if words := _own_words(section, clean(piece), wanted):
+            if words := _own_words(section, clean(piece)):
                 sources[section.id, words] = Source(id=section.id, title=section.title, quote=words)
     return list(sources.values())
 
 
-def _own_words(section: Section, piece: str, wanted: str) -> str:
+def _pieces(quote: str, sections: Sequence[Section]) -> Iterator[str]:
+    """A quote may leave text out: at an ellipsis, or silently between sentences or after a title."""
+    for part in _ELLIPSIS.split(quote):
+        if _holder(part, sections):
+            yield part
+            continue
+        for section in sections:
+            part = part.removeprefix(f"{section.title}:")
+        yield from (part[start:end] for start, end in sentence_spans(part))
+
+
+def _holder(piece: str, sections: Sequence[Section]) -> Section | None:
+    wanted = _compared(piece)
+    return next((section for section in sections if wanted in section.squashed), None)
+
+
+def _compared(piece: str) -> str:
+    # A quote often closes a sentence that the section goes on with.
+    return squash(piece).strip(".")
+
+
+def _own_words(section: Section, piece: str) -> str:
     """The quote as the section's text has it. Empty for a scrap or a mere title, which support nothing."""
+    wanted = _compared(piece)
     if len(wanted) < _SHORTEST_QUOTE and wanted != squash(section.text).strip("."):
         return ""
     if piece in section.text:

@@ -43,7 +43,8 @@ async def respond(turn: Turn) -> Reply:
         prompt = prompts.persona(turn.config, persona)
         request = build_request(turn.config, prompt, turn.context(rejected), turn.question.history)
         output = await turn.ask_claude("persona", request, _Output)
-        if alert := alerts.noticed(turn, output.alert):
+        # A model can add an alert that the rules missed, but never lift one.
+        if alert := alerts.alert_of(turn, output.alert.lower(), turn.question.message):
             raise _Alerted(alert)
         if output.hand_over or mentions(output.answer, persona.hand_over_phrases):
             topics = turn.config.specialist.topics

@@ -7,7 +7,10 @@ from orchestrator.reply import Reply
 from orchestrator.text import squash
 
 _DECORATION = re.compile(r"[\W_ㅋㅎㅠㅜ\u1100-\u11ff]+")
-_GREETING = re.compile(r"(안녕(하세요|하십니까)?|반가워요?|반갑습니다|여보세요|하이|hi|hello|hey){1,2}")
+_GREETING = re.compile(
+    r"(안녕(하세요|하십니까)?|반가워요?|반갑습니다|여보세요|하이|hi|hello|hey){1,2}"
+    r"|(너는?|넌)?(누구(야|세요|예요|니)|[뭐뭘]할수있(어요?|나요))|whoareyou|whatcanyoudo"
+)
 _THANKS = re.compile(
     r"(아|오|네|넵|응|ok|okay)?(알겠(어요?|습니다))?(정말|너무|진짜|답변)?"
     r"(고마워요?|고맙습니다|감사(해요?|합니다|드려요|드립니다)?|땡큐|thanks|thankyou)"
@@ -35,16 +38,20 @@ _BARE_ASPECT = re.compile(
 )
 # "사진도 돼요?" and "바꿀 수도 있어요?" add to what came before.
 _ALSO = re.compile(r"\w{1,6}(?: 수)?도 (?:\S+ ){0,2}\S+$")
+# Two words can be a whole sentence: "설사를 해요".
+_CLAUSE = re.compile(r"\w{2,}[을를] \w")
 _REQUEST = re.compile(
-    r"(?:요|니다|니까|됨|되냐|되나|방법|알려 ?줘)$|얼마|며칠|몇|언제|어디|어떻[게개]|어케|어떡|가능"
+    r"(?:요|니다|니까|됨|되냐|되나|죠|방법|알려 ?줘)$|누[구가] ?(?:책임|부담|내)"
+    r"|얼마|며칠|몇|언제|어디|어떻[게개]|어케|어떡|가능"
     r"|(?:돼|죠|수 ?있어|없어|[줌줘남함임냐])\?|(?:(?:도|안) ?돼|되니|싶은데|안 ?나?[옴와])$"
     r"|^(?:how|what|when|where|why|who|which|can|could|do|does|is|are|will|may)\b",
     re.IGNORECASE,
 )
 _CASUAL_ENDING = re.compile(r"[다어아야네지해까래게데니나걸봐줘돼와워려져쳐듯]$")
-_QUESTION = re.compile(r"\?|나요|가요|까요|니까|얼마|며칠|언제|어디|어떻게")
-_SOCIAL = re.compile(
-    r"안녕|감사|고마|고맙|수고|방금|아까|뭐라고|말했|물어봤|누구세요|thank|hello|\b(?:said|say)\b", re.I
+_INVITATION = re.compile(r"(?:[가하놀먹자보]자|[갈줄놀]까|[할을실갈놀]래|[줄올할갈]게)$")
+_QUESTION = re.compile(r"\?|나요|가요|까요|니까|얼마|며칠|언제|어디|어떻게|알려|궁금")
+_ABOUT_THE_CHAT = re.compile(
+    r"방금|아까|뭐라고|말했|물어봤|알려 ?(?:줘|주셔)서|\b(?:said|say)\b", re.IGNORECASE
 )
 _TRAILING = " \n.,!?~^;ㅋㅎㅠㅜㅡ"
 _FRAGMENT_WORDS = 2
@@ -61,14 +68,20 @@ def is_remark(message: str) -> bool:
     return bool(_CASUAL_ENDING.search(message.rstrip(_TRAILING))) and not is_request(message)
 
 
+def is_invitation(message: str) -> bool:
+    """An offer or a plan put to a friend, such as "산책 갈까?"."""
+    return bool(_INVITATION.search(message.rstrip(_TRAILING)))
+
+
 def is_plain_question(message: str) -> bool:
-    """A question with no greeting, thanks or talk of the conversation in it."""
-    return bool(_QUESTION.search(message)) and not _SOCIAL.search(message)
+    """It asks something, and not about the conversation itself."""
+    return bool(_QUESTION.search(message)) and not (is_courtesy(message) or _ABOUT_THE_CHAT.search(message))
 
 
 def leans_on_context(message: str) -> bool:
     """It may be a follow-up: a fragment, a question with no subject, or one that points back with "그건"."""
-    return (_is_fragment(message) and not is_courtesy(message)) or bool(
+    is_incomplete = _is_fragment(message) and not is_courtesy(message) and not _CLAUSE.match(message)
+    return is_incomplete or bool(
         _POINTER.search(message) or _BARE_ASPECT.match(message) or _ALSO.match(message)
     )
 

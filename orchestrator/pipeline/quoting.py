@@ -7,13 +7,19 @@ from typing import NamedTuple
 import chaja
 from orchestrator.claude.requests import paragraphs
 from orchestrator.pipeline import evidence as gather
+from orchestrator.pipeline import phrases
 from orchestrator.pipeline.evidence import Evidence, Section
+from orchestrator.pipeline.relevance import coverage
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply, Source
 from orchestrator.text import sentence_spans
 
 _SECTIONS = 2
 _SENTENCES = 3
+# Sections this short are quoted whole, so that no warning is cut from its advice.
+_WHOLE_CHARS = 200
+# A further sentence must hold this share of the best one's keywords.
+_SHARE_OF_BEST = 0.5
 _QUOTE_CHARS = 1_000
 _RANKED_SENTENCES = 100
 _QUALIFIES = re.compile(r"(?:다만|단|이때|이 경우|그러나|하지만|However|But|Except|Unless)\b|※")
@@ -52,6 +58,10 @@ async def after_failure(turn: Turn, evidence: Evidence | None = None, agent: str
 
 
 async def _quotation(turn: Turn, evidence: Evidence | None) -> Reply | None:
+    alerts = turn.config.triggers
+    # Whoever is spared the emergency guidance, as in grief, is spared stray advice too.
+    if not evidence and alerts and alerts.emergency.is_muted(turn.question.profile, turn.question.message):
+        return None
     evidence = evidence or await gather.top_sections(turn, turn.config.retrieval.top_k)
     sections = evidence.relevant[:_SECTIONS]
     sentences = [
@@ -59,10 +69,11 @@ async def _quotation(turn: Turn, evidence: Evidence | None) -> Reply | None:
         for section in sections
         for start, end in sentence_spans(section.text)[:_RANKED_SENTENCES]
     ]
-    with turn.timed("quoting"):
-        chosen = await _matching(turn, evidence.query, sentences)
+    if any(len(section.text) > _WHOLE_CHARS for section in sections):
+        with turn.timed("quoting"):
+            sentences = await _matching(turn, evidence.query, sentences)
     sources, blocks = [], []
-    for section, quotes in groupby(_joined(chosen), key=lambda quote: quote.section):
+    for section, quotes in groupby(_joined(sentences), key=lambda quote: quote.section):
         texts = [quote.text for quote in quotes]
         sources += [Source(id=section.id, title=section.title, quote=text) for text in texts]
         heading = [f"[{section.title}]"] if section.title else []
@@ -82,7 +93,11 @@ async def _matching(turn: Turn, query: str, sentences: list[_Sentence]) -> list[
         ]
         try:
             ranked = await turn.retrieval(share=0.5).rank(query, items, top_k=_SENTENCES)
-            best = {int(item.id) for item in ranked.items}
+            # A follow-up such as "시간은?" has too few words of its own to rule a sentence out.
+            is_follow_up = turn.question.history and phrases.leans_on_context(turn.question.message)
+            share = 0 if is_follow_up else _SHARE_OF_BEST
+            needed = share * max(map(coverage, ranked.items[:1]), default=0)
+            best = {int(item.id) for item in ranked.items if coverage(item) >= needed}
         except chaja.ChajaError as error:
             turn.survived("quoting", f"ranking sentences failed: {type(error).__name__}")
     return [

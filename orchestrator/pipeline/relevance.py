@@ -17,13 +17,14 @@ _KEYWORDS_COVERAGE = 0.3
 _REMARK_COVERAGE = 0.6
 # In a large collection some document holds a third of any remark, but seldom as several rare words.
 _RARE_WORDS_BM25 = 14
+_RARE_WORDS_COVERAGE = 0.2
 _STRONG_LOGIT = 0.0
 _HOPELESS_LOGIT = -6.0
 # A further hit is quoted only if it matches nearly as well as the best.
 _SHARE_OF_BEST = 0.75
 
 
-def coverage(hit: chaja.Hit) -> float:
+def coverage(hit: chaja.Hit | chaja.RankedItem) -> float:
     return hit.signals.coverage or 0.0
 
 
@@ -36,11 +37,16 @@ def quotable(hits: Sequence[chaja.Hit], turn: Turn) -> set[str]:
     message = turn.question.message
     is_request, is_remark = phrases.is_request(message), phrases.is_remark(message)
 
+    if turn.config.persona and phrases.is_invitation(message):
+        return set()
+
     def needed(hit: chaja.Hit) -> float:
-        # Phrasing tells nothing where people come to chat, and under urgent guidance a stray passage harms.
+        has_rare_words = (hit.signals.keyword or 0) >= _RARE_WORDS_BM25
+        # People tell a persona their worries as casually as anything else, and under urgent guidance a stray
+        # passage harms.
         if turn.config.persona or turn.notice_shown:
-            return _STRONG_COVERAGE
-        if is_remark and (hit.signals.keyword or 0) < _RARE_WORDS_BM25:
+            return _RARE_WORDS_COVERAGE if has_rare_words else _STRONG_COVERAGE
+        if is_remark and not has_rare_words:
             return _REMARK_COVERAGE
         return _REQUEST_COVERAGE if is_request else _KEYWORDS_COVERAGE
 

@@ -12,7 +12,7 @@ async def run(turn: Turn) -> Reply:
     if turn.emit:
         turn.emit("")
     with turn.timed("total"):
-        if alert := alerts.find_alert(turn):
+        if alert := await alerts.find_alert(turn):
             reply = await alerts.respond(turn, alert)
         else:
             reply = await turn.assistant.answers.get(turn, _converse)

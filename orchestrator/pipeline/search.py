@@ -101,9 +101,11 @@ async def _search(turn: Turn, query: str, top_k: int, where: dict[str, Any] | No
         turn.revision = turn.revision or result.revision
         return result.hits
 
-    if turn.config.retrieval.rerank and turn.seconds_left > _RERANK_SECONDS:
+    slots = turn.assistant.rerank_slots
+    if turn.config.retrieval.rerank and turn.seconds_left > _RERANK_SECONDS and not slots.locked():
         try:
-            return await call(turn.retrieval(share=0.5), rerank=True)
+            async with slots:
+                return await call(turn.retrieval(share=0.5), rerank=True)
         except (chaja.NotFound, chaja.AccessDenied):
             raise
         except chaja.ChajaError as error:

@@ -72,13 +72,15 @@ async def _answer(
     sources, answer = checked_sources(draft, sections), clean(draft.answer)
     if sources is None:
         supported = False
+    elif not sources and await _is_small_talk(turn, draft):
+        supported = True
     elif config.specialist.general_knowledge:
         supported, general = True, clean(draft.general_knowledge)
         if not sources:
             answer, general = "", paragraphs(answer, general)
         answer = paragraphs(answer, general and f"{config.texts.general_knowledge} {general}")
     else:
-        supported = bool(sources) or await _is_small_talk(turn, draft)
+        supported = bool(sources)
     if not supported:
         metrics.UNSUPPORTED.labels(config.name).inc()
         return None

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -45,7 +46,17 @@ class Question:
     @property
     def earlier(self) -> list[str]:
         """The user's earlier messages, newest first."""
-        return [message.content for message in reversed(self.history) if message.role == "user"]
+        return [message for message, _ in self.exchanges]
+
+    @property
+    def exchanges(self) -> list[tuple[str, str]]:
+        """The same, each with the reply that it got."""
+        pairs = pairwise([*self.history, Message("user", self.message)])
+        return [
+            (said.content, after.content if after.role == "assistant" else "")
+            for said, after in pairs
+            if said.role == "user"
+        ][::-1]
 
 
 class Turn:

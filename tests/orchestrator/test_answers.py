@@ -53,6 +53,8 @@ def test_cost_follows_the_prices(chat, claude):
         quoting("“배송비는 보내는 사람이 **각자** 부담하며...”"),
         quoting(SHIPPING_RULE, section="another-id"),
         quoting("배송비는 보내는 사람이 … 착불은 쓸 수 없습니다."),
+        quoting("배송비는 보내는 사람이 [...] 착불은 (중략) 쓸 수 없습니다."),
+        quoting(f"{SHIPPING_SECTION}: 「{SHIPPING_RULE}」"),
         quoting(SHIPPING_RULE, kind="ANSWER"),
     ],
 )
@@ -71,6 +73,7 @@ def test_harmless_variation_in_a_quote_passes(chat, claude, draft):
         quoting("배송비는 회사가 모두 부담합니다."),
         quoting(SHIPPING_RULE, "첫 교환은 배송비가 무료입니다."),
         quoting("제휴 택배 요금은 5kg 이하 3,000원"),
+        quoting(f"{SHIPPING_RULE} 첫 교환은 배송비가 무료입니다."),
         quoting("니다."),
         quoting(" "),
         quoting(SHIPPING_SECTION),
@@ -101,6 +104,18 @@ def test_small_talk_needs_no_quote(chat, claude):
         "answered",
         1,
     )
+
+
+def test_a_quote_may_skip_a_sentence(chat, claude):
+    sentences = [SHIPPING_RULE, "20kg이 넘는 물품은 직거래만 가능합니다."]
+    claude.script("specialist", quoting(" ".join(sentences)))
+    assert [source["quote"] for source in chat.ask("shop", SHIPPING)["sources"]] == sentences
+
+
+@pytest.mark.parametrize("message", ["배송비 알려줘", f"안녕하세요 {SHIPPING}"])
+def test_small_talk_cannot_answer_a_question_about_the_policy(chat, claude, message):
+    claude.always("specialist", quoting(kind="small_talk", answer="배송비는 무료예요!"))
+    assert chat.ask("shop", message)["reason"] == "not_found"
 
 
 def test_small_talk_cannot_carry_a_new_figure(chat, claude):

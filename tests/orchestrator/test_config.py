@@ -8,6 +8,11 @@ from service_kit.errors import StartupError
 MINIMAL = 'name = "shop"\ncollection = "정책"\n'
 
 
+def triggers(rules, action="none"):
+    guidance = f'{{text = "x", follow_up = "y", action = "{action}"}}'
+    return f'triggers = {{rules = "{rules}", emergency = {guidance}, crisis = {guidance}}}'
+
+
 def test_a_file_from_windows_notepad_reads_the_same(tmp_path):
     text = MINIMAL + 'rules = """\n하나\n둘"""'
     (tmp_path / "clean.toml").write_text(text)
@@ -32,11 +37,9 @@ def test_a_file_from_windows_notepad_reads_the_same(tmp_path):
                 ('records = {sqlite = "a", query = "SELECT 1", when = ["x"]}', ":user_id"),
                 ('records = {sqlite = "a", query = "x", when = ["x"], time_zone = "Mars"}', "time_zone"),
                 ('records = {url_variable = "UNSET_URL", query = ":user_id", when = ["x"]}', "UNSET_URL"),
-                ('triggers = {rules = "gone.toml", emergency.text = "x", crisis.text = "x"}', "gone.toml"),
-                (
-                    'triggers = {rules = "a", emergency = {text = "x", action = "run"}, crisis.text = "x"}',
-                    "'run'",
-                ),
+                (triggers("gone.toml"), "gone.toml"),
+                (triggers("a").replace('"y"', '"x"'), "follow_up must differ"),
+                (triggers("a", action="run"), "'run'"),
             ]
         ),
     ],

@@ -46,6 +46,11 @@ def test_follow_ups_recall_and_courtesies(keyless, user):
     assert send("네 감사합니다!")["reason"] == "answered"
 
 
+def test_sentences_that_do_not_match_are_left_out(keyless):
+    quotes = [source["quote"] for source in keyless.ask("shop", "닉네임 바꾸고 싶어")["sources"]]
+    assert quotes == ["닉네임은 30일에 한 번 바꿀 수 있습니다."]
+
+
 def test_fixed_texts_follow_the_language(keyless):
     assert keyless.ask("english", "Who won the cup?")["answer"].startswith("I could not find")
 
@@ -73,6 +78,13 @@ def test_only_a_passage_that_fits_is_quoted_under_emergency_guidance(keyless, me
 
     # Guidance waits only a second for its passage, which a busy machine may miss.
     eventually(lambda: quoted() == passages)
+
+
+@pytest.mark.parametrize(
+    ("message", "profile"), [("산책 갈까?", {}), ("설사를 많이 했지", {"passed_away": True})]
+)
+def test_an_invitation_or_grief_gets_no_medical_passage(keyless, message, profile):
+    assert keyless.ask("quick-pet", message, profile={"species": "dog"} | profile)["reason"] == "needs_llm"
 
 
 def test_the_pet_recalls_the_last_message(keyless):

@@ -169,6 +169,14 @@ def test_the_persona_can_raise_an_alert_that_the_rules_missed(say, claude, alert
     reply = say("오늘은 뭔가 달라")
     assert (reply["reason"], reply["agent"], reply["action"]) == ("emergency", "safety", action)
     assert "멍멍" not in reply["answer"]
+    assert say("그래?")["action"] == action
+
+
+def test_an_emergency_may_be_told_in_two_messages(say, claude):
+    assert say("포도 먹으면 위험해?")["reason"] == "answered"
+    assert [say(message)["reason"] for message in ("방금 먹었어", "한 알이야")] == ["emergency"] * 2
+    claude.script("specialist", {"kind": "small_talk", "quotes": [], "answer": "조심히 다녀오세요."})
+    assert say("고마워")["answer"].endswith("\n\n조심히 다녀오세요.")
 
 
 def test_a_reply_that_breaks_a_rule_is_rewritten_without_asking_the_model(say, claude):
