@@ -114,3 +114,10 @@ def test_column_options_are_remembered(tmp_path, index, client, collection):
     index(sheet, "--title-column", "가", "--text-column", "나", "--exclude-column", "원가")
     assert changes(index(sheet, "--json")) == (0, 0, 0)
     assert client.list_documents(collection).documents[0].metadata == {}
+
+
+def test_marking_a_file_by_its_name_removes_what_it_held(tmp_path, index, stored):
+    policy = write(tmp_path / "policy.md")
+    index(policy)
+    assert changes(index(policy.rename(tmp_path / "policy [내부].md"), "--json")) == (0, 0, 3)
+    assert stored() == {}

@@ -14,7 +14,7 @@ from chaja_cli.indexing.internal import Exclusions
 from chaja_cli.indexing.sources import File, Memory, free_name, readable, stored_sources
 from chaja_cli.indexing.split import split
 from chaja_cli.readers.content import Content
-from chaja_cli.readers.marker import is_marked
+from chaja_cli.readers.marker import is_marked, unmarked
 
 _TITLES_IN_MESSAGE = 30
 
@@ -48,16 +48,19 @@ class Planner:
         self._taken = set(self.stored)
         self._namesakes = Counter(readable(file.path.name) for file in files)
         self._moved: defaultdict[str, list[str]] = defaultdict(list)
+        self._by_old_path: dict[str, str] = {}
         self._excluded_by: dict[str, str] = {}
         for name, memory in self.stored.items():
             self._excluded_by |= dict.fromkeys(memory.excluded_sections + memory.excluded_columns, name)
             if memory.is_gone:
                 self._moved[readable(Path(memory.path).name)].append(name)
+                self._by_old_path[unmarked(memory.path)] = name
 
     def plan(self, file: File) -> Plan:
         known = self._options.source or self._by_path.get(str(file.path), "")
         try:
             if any(map(is_marked, file.path.parts)):
+                known = known or self._by_old_path.get(unmarked(str(file.path)), "")
                 return Plan(file, known, result=Drafts(left_out=["the whole file, which is marked internal"]))
             content = readers.read(file.path)
             plan = self._read(file, content, known) if known else self._recognise(file, content)

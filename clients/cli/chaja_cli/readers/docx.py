@@ -1,4 +1,4 @@
-"""A Word file's body. Comments, deleted text and hidden text stay behind."""
+"""A Word file's body. Comments and deleted, struck or hidden text stay behind."""
 
 import io
 import re
@@ -32,6 +32,7 @@ _SKIPPED = {
     qn("w:moveFrom"),
     "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback",
 }
+_UNREAD = ("w:rPr/w:vanish", "w:rPr/w:strike", "w:rPr/w:dstrike")
 _NUMERALS = {
     "decimalEnclosedCircle": CIRCLED,
     "ganada": SYLLABLES,
@@ -143,7 +144,7 @@ class _Reader:
         marked = MARKER.search(tidy("".join(runs.values())))
         for run, letters in runs.items():
             layers = [run, *self._style_chain(_value(run, "w:rPr/w:rStyle")), *styles]
-            if _is_on(layers, "w:rPr/w:vanish") and not marked:
+            if not marked and any(_is_on(layers, path) for path in _UNREAD):
                 continue
             text += letters + self._mark_in_comment(run)
             if letters.strip():

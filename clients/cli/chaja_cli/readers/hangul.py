@@ -1,4 +1,4 @@
-"""The body of an HWP or HWPX file. Memos, hidden comments and deleted text stay behind."""
+"""The body of an HWP or HWPX file. Memos, hidden comments and deleted or struck text stay behind."""
 
 import re
 from collections import defaultdict
@@ -22,6 +22,7 @@ from chaja_cli.readers.content import (
     split_lines,
     table_lines,
 )
+from chaja_cli.readers.marker import is_marked
 from chaja_cli.readers.numbering import BULLET, CIRCLED, LETTERS, ROMAN, SYLLABLES, Level, Numbering
 
 # A memo's text sits in the field that anchors it. `default` repeats a `case` for older programs.
@@ -98,6 +99,13 @@ class _Reader:
             each.get("id"): (int(each.get("height", 0)), each.find("{*}bold") is not None)
             for each in header.iterfind(".//{*}charPr")
         }
+        # Older programs write a 3D shape where they mean none.
+        self._struck = {
+            each.get("id")
+            for each in header.iterfind(".//{*}charPr")
+            for line in each.iterfind("{*}strikeout")
+            if not re.search("NONE|3D", line.get("shape", "NONE"))
+        }
         self._heads = {
             each.get("id"): head.attrib
             for each in header.iterfind(".//{*}paraPr")
@@ -129,6 +137,8 @@ class _Reader:
             ("".join(chain.from_iterable(map(self._letters, run.iterfind("{*}t")))), run.get("charPrIDRef"))
             for run in paragraph.iterfind("{*}run")
         ]
+        if not is_marked("".join(text for text, _ in runs)):
+            runs = [(text, shape) for text, shape in runs if shape not in self._struck]
         types = [self._types.get(shape, (0, False)) for text, shape in runs if text.strip()]
         if not types:
             return []

@@ -19,6 +19,7 @@ _BLOCKS = {*_HEADINGS, *_PREFORMATTED} | set(
     "footer form header hr legend li main ol p section summary ul".split()
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_STRUCK_STYLE = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through", re.IGNORECASE)
 _KEEPS_BREAKS = re.compile(r"white-space\s*:\s*pre", re.IGNORECASE)
 # A style sheet may keep the line breaks of pasted terms, so the one before an article stays.
 _SOURCE_BREAK = re.compile(r"\n(?![ \t]*제 ?\d+ ?조)")
@@ -75,6 +76,8 @@ class _Page:
                 self._mark(node.comment_content or "")
             elif _is_hidden(node):
                 self._hidden(node)
+            elif _is_struck(node) and not is_marked(node.text()):
+                continue
             elif node.tag == "li":
                 self.end_line()
                 self._bullet = f"{number}. " if parent.tag == "ol" else "- "
@@ -142,14 +145,20 @@ class _Page:
 
 
 def _unescaped(text: str) -> str:
-    """The Markdown reader escapes marks and some hashes, and in code those escapes stay as typed."""
-    return text.replace("&#91;", "[").replace("&#35;", "#")
+    """The Markdown reader escapes marks and some signs, and in code those escapes stay as typed."""
+    return text.replace("&#91;", "[").replace("&#35;", "#").replace("&#42;", "*")
 
 
 def _is_hidden(node: LexborNode) -> bool:
     if node.tag in _UNSEEN or not node.is_element_node:
         return True
     return "hidden" in node.attributes or bool(_HIDDEN_STYLE.search(node.attributes.get("style") or ""))
+
+
+def _is_struck(node: LexborNode) -> bool:
+    return node.tag in ("s", "del", "strike") or bool(
+        _STRUCK_STYLE.search(node.attributes.get("style") or "")
+    )
 
 
 def _nesting(node: LexborNode) -> int:

@@ -18,6 +18,11 @@ _LOOSE = re.compile(
 _UNSEEN = re.compile("[\xad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\u1160]")
 
 
+def unmarked(name: str) -> str:
+    """The same for a name before and after it was marked."""
+    return re.sub(r"[\s_-]", "", _LOOSE.sub("", unicodedata.normalize("NFKC", name)))
+
+
 def is_marked(name: str) -> bool:
     """In a heading or a name, near spellings count too. In running text `(내부)` only means "inside"."""
     return bool(_LOOSE.search(" ".join(_UNSEEN.sub("", unicodedata.normalize("NFKC", name)).split())))

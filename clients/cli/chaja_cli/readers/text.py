@@ -20,6 +20,8 @@ _LINK_COMMENT = re.compile(r"^\[[^\]\n]{1,20}\]: (?:#|<>) .*", re.MULTILINE)
 _FOOTNOTE = re.compile(r"^\[\^([^\]\s]+)\]:(.*(?:\n+(?:  |\t).*)*)", re.MULTILINE)
 _INDENTED_HASH = re.compile(r"^((?: {4}|\t)[ \t]*)#", re.MULTILINE)
 _DASHES = re.compile(r"^(?= {0,3}-+[ \t]*$)", re.MULTILINE)
+# As emphasis, the size 120*60*75 would become one number.
+_TIMES = re.compile(r"(?<=[0-9A-Za-z])\*(?=\d)")
 _RULE = re.compile(r"([-=─━═])\1{2,}")
 
 
@@ -74,6 +76,7 @@ def _markdown(text: str) -> Content:
         text = _DASHES.sub("\n", text)
     if _HEADING.search(text):
         text = _INDENTED_HASH.sub(r"\1&#35;", text)
+    text = _TIMES.sub("&#42;", text)
     # As a link's text or label, the mark would lose its brackets.
     text = MARKER.sub(lambda mark: mark[0].replace("\\", "").replace("[", "&#91;"), text)
     parser = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).disable("code")

@@ -6,16 +6,18 @@ import warnings
 from typing import Any
 
 import openpyxl
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.worksheet.worksheet import Worksheet
 
 from chaja_cli.readers.containers import open_archive
 from chaja_cli.readers.content import Content, Sheet
+from chaja_cli.readers.marker import is_marked
 
 
 def read(data: bytes) -> Content:
     open_archive(data)
     with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
-        workbook = openpyxl.load_workbook(io.BytesIO(data), data_only=True)
+        workbook = openpyxl.load_workbook(io.BytesIO(data), data_only=True, rich_text=True)
     return Content(sheets=[_sheet(worksheet) for worksheet in workbook.worksheets])
 
 
@@ -44,6 +46,11 @@ def _sheet(worksheet: Worksheet) -> Sheet:
 
 def _shown(cell: Any) -> Any:
     if cell.data_type == "e":
+        return None
+    if isinstance(cell.value, CellRichText):
+        parts = [part for part in cell.value if isinstance(part, str) or not part.font.strike]
+        return str(cell.value) if is_marked(str(cell.value)) else "".join(map(str, parts))
+    if cell.has_style and cell.font.strike and not is_marked(str(cell.value)):
         return None
     if cell.data_type == "n" and cell.has_style:
         if re.fullmatch("00+", cell.number_format):
