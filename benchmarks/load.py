@@ -221,7 +221,7 @@ async def asking(bench):
             yield orchestrator, ask
 
 
-async def soak(bench, minutes=10):
+async def soak(bench, minutes=25):
     """Every kind of call, twice a second, with a made-up word in every text."""
     client = bench.client
 

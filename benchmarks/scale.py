@@ -89,6 +89,8 @@ def time_collection(client, stub, collection, texts):
         struct = to_struct(where, "where")
         searches = (pb.SearchRequest(collection=collection, query=text, where=struct) for text in texts)
         report(f"Search {collection}, {name}", stub.Search, searches)
+    reranked = (pb.SearchRequest(collection=collection, query=text, rerank=True) for text in texts)
+    report(f"Search {collection}, reranked", stub.Search, reranked)
     writes = ([chaja.Document("extra", text)] for text in texts)
     report(f"Upsert one into {collection}", lambda written: client.upsert(collection, written), writes)
     client.delete(collection, ["extra"])

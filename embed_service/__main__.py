@@ -1,12 +1,7 @@
 """Starts the embedding service. The port opens once it can answer."""
 
-# ruff: noqa: E402
-import gc
-
-# What start-up makes stays for good; scanning it would only slow the start, and later pause calls.
-gc.disable()
-
 import asyncio
+import gc
 import logging
 import sys
 from contextlib import AsyncExitStack
@@ -57,8 +52,8 @@ async def serve(settings: Settings) -> None:
         if catalog.is_shared:
             stack.callback(asyncio.create_task(store.follow()).cancel)
 
+        # What is loaded stays for good; scanning it would only pause calls.
         gc.freeze()
-        gc.enable()
         stop = process.stop_requested()
         address = await stack.enter_async_context(listening(Retrieval(embedder, searcher, store), settings))
         log.info("ready: gRPC on %s", address)
