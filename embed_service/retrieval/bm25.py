@@ -96,6 +96,10 @@ def _fit(query: Query, wanted: Ints, found: Postings, rows: int) -> Floats | Non
     if not query.head and not query.model:
         return None
     fit = np.full(rows, PLACE_FACTORS[Place.BODY])
+    if not query.wants_accessory:
+        # 캐논 렌즈캡 is no answer to 캐논 카메라, though it never says 카메라.
+        fit[found.rows] = PLACE_FACTORS[Place.FITTED]
+        fit[found.rows[found.places > Place.FITTED]] = PLACE_FACTORS[Place.BODY]
     holders = _holding(found, wanted, query.head)
     if not len(holders.rows):
         holders = _holding(found, wanted, query.model)

@@ -49,7 +49,9 @@ class Evidence:
             return True
         if self.facts != other.facts or not self.content or (self.content - other.content) & asked:
             return False
-        return len(self.content & other.content) >= LEAST_OVERLAP * len(self.content | other.content)
+        shared, either = len(self.content & other.content), len(self.content | other.content)
+        # The 1 spares short texts, where a single word makes another fact.
+        return shared == either or shared >= LEAST_OVERLAP * (either + 1)
 
 
 class Shown:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from embed_service.retrieval.lexicon import DESCRIPTORS
 from embed_service.retrieval.mentions import head_of, is_accessory, names_a_thing
 from embed_service.retrieval.wishes import asks_for_something
 from embed_service.retrieval.words import Word, spelling, terms
@@ -33,6 +34,10 @@ def ends_like_a_sentence(text: str) -> bool:
 
 def head_terms(words: Sequence[Word]) -> list[int]:
     things = [each for each in words if names_a_thing(each)]
+    # English too ends on its head, but a short word is more often a variant or part of a model number.
+    things = things or [
+        each for each in words if each.kind == "latin" and len(each.text) > 5 and each.text not in DESCRIPTORS
+    ]
     things = things or [each for each in words if each.kind != "number" and len(each.text) > 1][:1]
     accessories = [each for each in words if is_accessory(each)]
     if not things:

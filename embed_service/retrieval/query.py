@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from embed_service.retrieval.index import KeywordIndex, sorted_terms
 from embed_service.retrieval.lexicon import PARTICLES
+from embed_service.retrieval.mentions import is_accessory
 from embed_service.retrieval.naming import (
     NAME_WORDS,
     ends_like_a_sentence,
@@ -42,6 +43,7 @@ class Query:
     # When the query names a thing: the terms of its head noun, and of any model number.
     head: list[int]
     model: list[int]
+    wants_accessory: bool
 
 
 def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
@@ -66,8 +68,8 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
 
     aliases = [Alias(spelling(read(other)), terms(read(name))) for name, other in others[:MOST_ALIASES]]
     if not is_a_name(text, words):
-        return Query(corrected, words, aliases, [], [])
-    return Query(corrected, words, aliases, head_terms(words), model_terms(words))
+        return Query(corrected, words, aliases, [], [], False)
+    return Query(corrected, words, aliases, head_terms(words), model_terms(words), any(map(is_accessory, words)))
 
 
 def _absent(words: Sequence[Word], index: KeywordIndex, in_sentence: bool) -> set[str]:

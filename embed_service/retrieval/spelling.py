@@ -1,7 +1,7 @@
 """Guesses what a word that the collection lacks was meant to be, from the collection's own words."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,6 +11,7 @@ from embed_service.retrieval.hangul import blur, from_keys, initials_pattern, to
 from embed_service.retrieval.index import KeywordIndex
 from embed_service.retrieval.lexicon import DESCRIPTORS, PARTICLES
 from embed_service.retrieval.synonyms import Synonyms
+from embed_service.retrieval.vocabulary import Vocabulary
 from embed_service.retrieval.words import (
     CACHED_WORDS,
     GRAMMAR_TAGS,
@@ -50,8 +51,15 @@ class Speller:
         found = self.index.holding(spelling(read(fold(text))))
         return int((found.places.astype(int) ** 2 + 1).sum())
 
+    def _presence_by_any_name(self, name: str) -> int:
+        return self.presence(name) or max(map(self.presence, self.synonyms.by_key.get(name, ())), default=0)
+
+    def _known(self, search: Callable[[Vocabulary], set[str]]) -> set[str]:
+        """A slip may be in a synonym of what the collection holds."""
+        return self.index.names(search) | search(self.synonyms.vocabulary)
+
     def _commonest(self, names: Iterable[str]) -> list[str]:
-        weighed = sorted((-self.presence(name), name) for name in sorted(names)[:MOST_WEIGHED])
+        weighed = sorted((-self._presence_by_any_name(name), name) for name in sorted(names)[:MOST_WEIGHED])
         return [name for presence, name in weighed[:MOST_GUESSES] if presence]
 
     def _is_findable(self, text: str) -> bool:
@@ -78,7 +86,14 @@ class Speller:
         # With no English dictionary, a real word can't be told from a slip.
         if self.in_sentence or len(typed) < 5:
             return []
-        near = self.index.names(lambda names: names.near_latin(typed, 1 if len(typed) < 9 else 2))
+        other_number = typed[:-1] if typed.endswith("s") else f"{typed}s"
+        edits = 1 if len(typed) < 9 else 2
+        return self._near_latin(typed, edits) or self._near_latin(other_number, edits)
+
+    def _near_latin(self, typed: str, edits: int) -> list[str]:
+        if len(typed) < 5:
+            return []
+        near = self._known(lambda names: names.near_latin(typed, edits))
         return self._commonest(name for name in near if name[0] == typed[0])[:1]
 
     def _initials(self, typed: str) -> list[str]:
@@ -131,7 +146,7 @@ class Speller:
                     yield start, end
 
     def _near(self, typed: str, edits: int) -> list[str]:
-        near = self.index.names(lambda names: names.near_hangul(typed, edits)) - {typed}
+        near = self._known(lambda names: names.near_hangul(typed, edits)) - {typed}
         if not near:
             return []
         keys = to_keys(typed)

@@ -4,7 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from embed_service.retrieval.vocabulary import Vocabulary
 from embed_service.retrieval.words import Word, fold, read
 
 # The most morphemes of a query that are tried as one entry.
@@ -26,6 +28,10 @@ class Synonyms:
                     for key in map(_key, sources):
                         by_key[key] += [t for t in targets if _key(t) != key and t not in by_key[key]]
         return cls(dict(by_key))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary("".join(f"{key}\n" for key in self.by_key))
 
     def within(self, words: Sequence[Word]) -> Iterator[tuple[str, list[str]]]:
         """Each stretch of the words that has synonyms, however it is spaced, with those synonyms."""

@@ -161,7 +161,10 @@ def _korean(text: str) -> Word:
     # The tagger reads 토해요, 토합니다 and 토하기도 as three different words.
     if verb := _SHORT_VERB.match(text):
         meanings = [f"{verb[1]}하", *(meaning for meaning in meanings if meaning == verb[1])]
-    hints = [morpheme.text for morpheme in found if morpheme.tag in HINT_TAGS]
+    hints = [morpheme.text for morpheme in found if morpheme.tag.partition("+")[0] in HINT_TAGS]
+    # The tagger can make anything of a one-syllable name, such as 델.
+    if len(text) == 1 and not meanings and not hints and not found[0].tag.startswith(GRAMMAR_TAGS):
+        hints = [text]
     # The tagger alone also takes 파우치 and 외장하드 for verbs.
     is_verb = found[-1].tag.endswith(("EF", "EC")) and text[-1] in VERB_ENDS
     is_noun = found[-1].tag in NOUN_TAGS or (bool(nouns) and found[-1].tag in ("XSN", "NR", "NNB"))

@@ -56,6 +56,8 @@ SHOP = snapshot_of([BIKE, FRIDGE, FRYER, VACUUM, STAND, TOASTER, XM4, XM5, CARD,
         (unicodedata.normalize("NFD", "냉장고"), FRIDGE, ""),
         ("냉\u200b장고", FRIDGE, ""),
         ("핸드폰", PHONE, ""),
+        ("핸드퐁", PHONE, "핸드폰"),
+        ("smasung", FRIDGE, "samsung"),
     ],
 )
 def test_a_query_as_shoppers_type_it(typed, best, corrected):
@@ -78,6 +80,14 @@ def test_a_query_that_matches_is_not_rewritten(typed):
 @pytest.mark.parametrize("typed", ["자꾸 토해요", "노란 토를 했어", "어제 토했어요"])
 def test_a_short_verb_matches_in_any_form(typed):
     assert keyword_search(snapshot_of(["|사료를 토합니다", BIKE]), typed)[0] == ["|사료를 토합니다"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "listing"),
+    [("dell", "델 모니터|"), ("델", "델 모니터|"), ("refnud", "Refunds|"), ("refnuds", "Refund|")],
+)
+def test_short_brands_and_misspelt_plurals_are_found(typed, listing):
+    assert keyword_search(snapshot_of([listing, BIKE]), typed)[0] == [listing]
 
 
 def test_a_deleted_word_is_not_suggested():
@@ -119,6 +129,20 @@ THINGS = [
 )
 def test_the_thing_outranks_a_mention_of_it(other):
     assert keyword_search(snapshot_of([other, *THINGS, FRIDGE]), "자전거")[0][-1] == other
+
+
+@pytest.mark.parametrize(
+    ("typed", "other", "thing"),
+    [
+        ("캐논 카메라", "캐논 렌즈캡|", "Canon EOS R6 바디|"),
+        ("전자랜지", "전자레인지 선반|", "삼성 전자레인지 23L|"),
+        ("nintendo switch", "닌텐도 스위치 프로콘|", "닌텐도 스위치 OLED 화이트 64GB|"),
+        ("macbook silver", "식탁 실버|", "맥북 에어|"),
+        ("아이폰 케이스", "아이폰 15 프로|", "아이폰 커버|"),
+    ],
+)
+def test_the_thing_comes_first_under_another_name(typed, other, thing):
+    assert keyword_search(snapshot_of([other, thing, BIKE, FRYER]), typed)[0][0] == thing
 
 
 def test_a_shops_long_title_still_names_its_thing():
