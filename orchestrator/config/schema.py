@@ -115,14 +115,19 @@ class Guidance(Table):
     text: Text
     details: dict[str, Text] = {}
     follow_up: Text
+    as_second: str = ""
     action: str = "contact_support"
     hold_turns: int = Field(RECENT_TURNS, ge=0, le=RECENT_TURNS)
     release_phrases: list[Text] = []
+    release_unless: list[Text] = []
     muted_by: list[Text] = []
     unmute_phrases: list[Text] = []
+    unmute_ignores: list[Text] = []
 
     def is_muted(self, profile: Mapping[str, Any], message: str) -> bool:
         flagged = any(str(profile.get(key)).lower() in ("true", "yes", "y", "1") for key in self.muted_by)
+        for phrase in self.unmute_ignores if flagged else ():
+            message = squash(message).replace(squash(phrase), "/")
         return flagged and not mentions(message, self.unmute_phrases)
 
     @model_validator(mode="after")

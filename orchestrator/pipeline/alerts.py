@@ -9,7 +9,7 @@ from orchestrator.pipeline import phrases, quoting, specialist
 from orchestrator.pipeline.records import read_records
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
-from orchestrator.text import mentions
+from orchestrator.text import mentions, sentence_spans
 
 AGENT = "safety"
 
@@ -31,31 +31,46 @@ class Alert:
     # Raised by an earlier message, and not by this one.
     held: bool = False
 
+    @property
+    def text(self) -> str:
+        guidance = self.guidance
+        return (
+            guidance.follow_up
+            if self.held
+            else paragraphs(guidance.text, guidance.details.get(self.rule, ""))
+        )
+
     def outlasts(self, later: list[str]) -> bool:
-        released = any(mentions(message, self.guidance.release_phrases) for message in later)
-        return len(later) <= self.guidance.hold_turns and not released
+        return len(later) <= self.guidance.hold_turns and not any(map(self._is_released_by, later))
+
+    def _is_released_by(self, message: str) -> bool:
+        sentences = (message[start:end] for start, end in sentence_spans(message))
+        return any(
+            phrases.states(sentence, self.guidance.release_phrases)
+            and not mentions(sentence, self.guidance.release_unless)
+            for sentence in sentences
+        )
 
 
-async def find_alert(turn: Turn) -> Alert | None:
+async def find_alerts(turn: Turn) -> list[Alert]:
+    """At most one of each kind, the newest first."""
     # Six messages of the greatest length take a second, and other turns must not wait for that.
-    return await asyncio.to_thread(_find, turn) if turn.config.triggers else None
+    return await asyncio.to_thread(_find, turn) if turn.config.triggers else []
 
 
-def _find(turn: Turn) -> Alert | None:
+def _find(turn: Turn) -> list[Alert]:
     question = turn.question
-    if alert := _matched(turn, question.message):
-        return alert
-    if question.idle_seconds >= _HOLD_SECONDS:
-        return None
+    found = _matched(turn, question.message)
     later = [question.message]
-    for message, reply in question.exchanges[:RECENT_TURNS]:
-        alert = _matched(turn, message) or _shown(turn, reply)
-        if alert and alert.outlasts(later):
-            return replace(alert, held=True)
-        if not alert and len(later) == 1 and (alert := _completed(turn, message)):
-            return alert
+    for message, reply in question.exchanges[:RECENT_TURNS] if question.idle_seconds < _HOLD_SECONDS else ():
+        earlier = _matched(turn, message) or _shown(turn, reply)
+        if not found and not earlier and len(later) == 1:
+            found = _completed(turn, message)
+        for alert in earlier:
+            if all(alert.kind != other.kind for other in found) and alert.outlasts(later):
+                found.append(replace(alert, held=True))
         later.append(message)
-    return None
+    return found
 
 
 def alert_of(turn: Turn, kind: str, message: str, rule: str = "") -> Alert | None:
@@ -66,40 +81,37 @@ def alert_of(turn: Turn, kind: str, message: str, rule: str = "") -> Alert | Non
     return Alert(kind, guidance, rule)
 
 
-def _matched(turn: Turn, message: str) -> Alert | None:
-    trigger = turn.assistant.triggers.match(message) if turn.assistant.triggers else None
-    return alert_of(turn, trigger.kind, message, trigger.name) if trigger else None
+def _matched(turn: Turn, message: str) -> list[Alert]:
+    triggers = turn.assistant.triggers.match_each_kind(message) if turn.assistant.triggers else []
+    return [alert for each in triggers if (alert := alert_of(turn, each.kind, message, each.name))]
 
 
-def _completed(turn: Turn, previous: str) -> Alert | None:
+def _completed(turn: Turn, previous: str) -> list[Alert]:
     """An emergency told in two messages: "포도 먹으면 위험해?", then "방금 먹었어"."""
     message = turn.question.message
     is_reply = len(message.split()) <= _COMPLETING_WORDS and "?" not in message
     if not (is_reply and ("?" in previous or phrases.is_request(previous))):
-        return None
-    alert = _matched(turn, f"{previous.rstrip('.?! ')} {message}")
-    return alert if alert and alert.rule else None
+        return []
+    return [alert for alert in _matched(turn, f"{previous.rstrip('.?! ')} {message}") if alert.rule]
 
 
-def _shown(turn: Turn, reply: str) -> Alert | None:
+def _shown(turn: Turn, reply: str) -> list[Alert]:
     """An alert that the persona noticed, or that took two messages, shows only in its reply."""
     kinds = turn.config.triggers.by_kind if turn.config.triggers else {}
-    shown = (Alert(kind, guidance) for kind, guidance in kinds.items() if reply.startswith(guidance.text))
-    return next(shown, None)
+    return [Alert(kind, guidance) for kind, guidance in kinds.items() if reply.startswith(guidance.text)]
 
 
-async def respond(turn: Turn, alert: Alert) -> Reply:
-    guidance = alert.guidance
-    text = (
-        guidance.follow_up if alert.held else paragraphs(guidance.text, guidance.details.get(alert.rule, ""))
-    )
-    reply = Reply(answer=text, action=guidance.action, reason="emergency", agent=AGENT)
-    if alert.kind == "crisis":
+async def respond(turn: Turn, alerts: list[Alert]) -> Reply:
+    alert, *others = alerts
+    text = paragraphs(alert.text, *(each.guidance.as_second or each.text for each in others))
+    reply = Reply(answer=text, action=alert.guidance.action, reason="emergency", agent=AGENT)
+    # A passage that matches a follow-up's words may be advice for a milder case.
+    if any(each.kind == "crisis" for each in alerts) or (alert.held and not turn.assistant.claude):
         return reply
     if turn.emit:
         turn.emit(text)
     turn.emit, turn.notice_shown = None, text
-    if alert.held and turn.assistant.claude:
+    if alert.held:
         turn.shorten(_FOLLOW_UP_SECONDS)
         await read_records(turn)
         more = await specialist.respond(turn)

@@ -7,18 +7,12 @@ from typing import Annotated
 from pydantic import BaseModel, StringConstraints
 
 from orchestrator.pipeline.evidence import Section
-from orchestrator.pipeline.turn import Question
 from orchestrator.reply import Source
 from orchestrator.text import clean, sentence_spans, squash
 
 # A shorter quote, such as "니다.", stands in any text and supports nothing.
 _SHORTEST_QUOTE = 5
 _ELLIPSIS = re.compile(r"[\[(]?(?:\.{3}|…+)[\])]?|[\[(][중생후]략[\])]")
-# A period, a price or a rate.
-_FIGURE = re.compile(
-    r"(?<![\d,.])\d[\d,.]{0,15}(?:%|[만천]?원|영업일|일|시|분|주|개월|달|년|회|건|day|hour|minute|week|month|year|won)"
-    r"|[$₩]\d[\d,]{0,15}"
-)
 
 
 class Quote(BaseModel):
@@ -87,9 +81,3 @@ def _own_words(section: Section, piece: str) -> str:
         if part and (start := squashed.find(part)) >= 0:
             return text[letters[start][0] : letters[start + len(part) - 1][0] + 1]
     return ""
-
-
-def adds_a_figure(draft: Draft, question: Question) -> bool:
-    """The answer names a period, a price or a rate that the conversation has not."""
-    said = "/".join([question.summary, question.message, *(each.content for each in question.history)])
-    return not set(_FIGURE.findall(squash(draft.answer))) <= set(_FIGURE.findall(squash(said)))

@@ -55,7 +55,7 @@ async def respond(turn: Turn) -> Reply:
     try:
         return await validator.reviewed(turn, write, needs_review=False)
     except _Alerted as alerted:
-        return await alerts.respond(turn, alerted.alert)
+        return await alerts.respond(turn, [alerted.alert])
     except _HandOver as hand_over:
         return await specialist.respond(turn, hand_over.topic)
     except ClaudeFailure:

@@ -1,6 +1,7 @@
 """Turns of speech, in Korean and English, that say how a message relates to the conversation."""
 
 import re
+from collections.abc import Iterable
 
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
@@ -49,7 +50,21 @@ _REQUEST = re.compile(
 )
 _CASUAL_ENDING = re.compile(r"[다어아야네지해까래게데니나걸봐줘돼와워려져쳐듯]$")
 _INVITATION = re.compile(r"(?:[가하놀먹자보]자|[갈줄놀]까|[할을실갈놀]래|[줄올할갈]게)$")
-_QUESTION = re.compile(r"\?|나요|가요|까요|니까|얼마|며칠|언제|어디|어떻게|알려|궁금")
+_QUESTION = re.compile(
+    r"\?|나요|가요|까요|니까|얼마|며칠|언제|어디|어떻게|알려|궁금"
+    r"|(?:죠|지요|[되맞있없](?:지|나|냐|니|는 ?거\w{0,2})|돼요?|되요|됨|가능\w{0,2})\W{0,9}$"
+)
+_ABOUT_THE_BOT = re.compile(
+    r"(안녕하세요|저기요?|혹시|지금|거기|너는?|넌|당신은?|진짜|실제|뭐|좀|하나만?){0,4}"
+    r"(((사람|상담[원사]|로?봇|챗봇|ai|인공지능)(이?에요|예요|이?세요|이?신가요|인가요|입니까|이?야|이?니|이?죠|맞.{1,2})){1,2}"
+    r"|(상담|문의|질문|대화)(가능.{0,4}|(돼|되|해도|할수있|드려도).{0,4})|(물어|여쭤)봐도.{1,4}"
+    r"|계(세요|신가요|시나요)|도와주?[줄실]수있.{1,3})"
+    r"|areyou(an?)?(real)?(human|person|bot|robot|ai|there)|can(iask|youhelp)(me|you)?(something|aquestion)?"
+)
+# After a verb's stem, these make it a memory, a regret, a wish, a guess, hearsay or a question.
+_NOT_A_STATEMENT = re.compile(
+    r"던|더라|었|어야|어도|으면|을|는지|는가|겠|[나냐니대답]|다(?:[면고는던더니며]|[치해하했])|\w{0,3}\?"
+)
 _ABOUT_THE_CHAT = re.compile(
     r"방금|아까|뭐라고|말했|물어봤|알려 ?(?:줘|주셔)서|\b(?:said|say)\b", re.IGNORECASE
 )
@@ -75,7 +90,16 @@ def is_invitation(message: str) -> bool:
 
 def is_plain_question(message: str) -> bool:
     """It asks something, and not about the conversation itself."""
-    return bool(_QUESTION.search(message)) and not (is_courtesy(message) or _ABOUT_THE_CHAT.search(message))
+    is_aside = (
+        is_courtesy(message) or _ABOUT_THE_CHAT.search(message) or _ABOUT_THE_BOT.fullmatch(_bare(message))
+    )
+    return bool(_QUESTION.search(message)) and not is_aside
+
+
+def states(sentence: str, stems: Iterable[str]) -> bool:
+    """It tells one of these as a fact: "다녀왔어", but not "다녀왔어야 했는데" or "다녀왔어?"."""
+    rests = (rest for stem in stems for rest in squash(sentence).split(squash(stem))[1:])
+    return any(not _NOT_A_STATEMENT.match(rest) for rest in rests)
 
 
 def leans_on_context(message: str) -> bool:

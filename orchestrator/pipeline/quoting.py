@@ -7,9 +7,9 @@ from typing import NamedTuple
 import chaja
 from orchestrator.claude.requests import paragraphs
 from orchestrator.pipeline import evidence as gather
-from orchestrator.pipeline import phrases
+from orchestrator.pipeline import phrases, search
 from orchestrator.pipeline.evidence import Evidence, Section
-from orchestrator.pipeline.relevance import coverage
+from orchestrator.pipeline.relevance import coverage, may_match_by_meaning
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply, Source
 from orchestrator.text import sentence_spans
@@ -22,6 +22,9 @@ _WHOLE_CHARS = 200
 _SHARE_OF_BEST = 0.5
 _QUOTE_CHARS = 1_000
 _RANKED_SENTENCES = 100
+_LIST_CHARS = 600
+_LEAD_IN = re.compile(r"(?:다음|아래)(?:[과와] 같|의? ?각 ?[호목]|의 |에 해당)|as follows|the following|:$")
+_LIST_MARK = re.compile(r"(\(\d+\))|(\d+\))|(\d+\.\s)|([①-⑳])|([가-하][.)]\s)|([-–•·*])")
 _QUALIFIES = re.compile(r"(?:다만|단|이때|이 경우|그러나|하지만|However|But|Except|Unless)\b|※")
 
 
@@ -64,6 +67,10 @@ async def _quotation(turn: Turn, evidence: Evidence | None) -> Reply | None:
         return None
     evidence = evidence or await gather.top_sections(turn, turn.config.retrieval.top_k)
     sections = evidence.relevant[:_SECTIONS]
+    if not sections and may_match_by_meaning(turn):
+        with turn.timed("quoting"):
+            vouched = await search.vouched_for(turn, turn.question.message)
+        sections = [section for section in evidence.sections if section.id in vouched][:_SECTIONS]
     sentences = [
         _Sentence(section, start, end)
         for section in sections
@@ -85,26 +92,51 @@ async def _quotation(turn: Turn, evidence: Evidence | None) -> Reply | None:
 
 
 async def _matching(turn: Turn, query: str, sentences: list[_Sentence]) -> list[_Sentence]:
-    """The best sentences in the documents' order, each with any exception that follows it."""
+    """The best sentences in the documents' order, each with any list or exception that follows it."""
     best = set(range(_SENTENCES))
     if len(sentences) > _SENTENCES:
-        items = [
-            chaja.Item(str(n), title=each.section.title, text=each.text) for n, each in enumerate(sentences)
-        ]
         try:
-            ranked = await turn.retrieval(share=0.5).rank(query, items, top_k=_SENTENCES)
-            # A follow-up such as "시간은?" has too few words of its own to rule a sentence out.
-            is_follow_up = turn.question.history and phrases.leans_on_context(turn.question.message)
-            share = 0 if is_follow_up else _SHARE_OF_BEST
-            needed = share * max(map(coverage, ranked.items[:1]), default=0)
-            best = {int(item.id) for item in ranked.items if coverage(item) >= needed}
+            best = await _best(turn, query, sentences)
+            # A later section may share more words, but the first is the likelier to hold the answer.
+            leading = [each for each in sentences if each.section is sentences[0].section]
+            if min(best, default=0) >= len(leading):
+                best |= await _best(turn, query, leading)
         except chaja.ChajaError as error:
             turn.survived("quoting", f"ranking sentences failed: {type(error).__name__}")
+    for n in best & set(range(len(sentences))):
+        best.update(range(n, n + 1 + _list_length(sentences[n], sentences[n + 1 :])))
     return [
         sentence
         for n, sentence in enumerate(sentences)
         if n in best or (n - 1 in best and _QUALIFIES.match(sentence.text))
     ]
+
+
+async def _best(turn: Turn, query: str, sentences: list[_Sentence]) -> set[int]:
+    items = [chaja.Item(str(n), title=each.section.title, text=each.text) for n, each in enumerate(sentences)]
+    ranked = await turn.retrieval(share=0.5).rank(query, items, top_k=_SENTENCES)
+    # A follow-up such as "시간은?" has too few words of its own to rule a sentence out.
+    is_follow_up = turn.question.history and phrases.leans_on_context(turn.question.message)
+    share = 0 if is_follow_up else _SHARE_OF_BEST
+    needed = share * max(map(coverage, ranked.items[:1]), default=0)
+    return {int(item.id) for item in ranked.items if coverage(item) >= needed}
+
+
+def _list_length(lead: _Sentence, following: list[_Sentence]) -> int:
+    """How many sentences `lead` announces: those up to the next clause that is numbered as its own is."""
+    if not _LEAD_IN.search(lead.text):
+        return 0
+    own_mark = _mark(lead.section.text[: lead.end].rstrip().rpartition("\n")[2])
+    for count, each in enumerate(following):
+        is_next_clause = own_mark and _mark(each.text) == own_mark
+        if is_next_clause or each.section is not lead.section or each.end - lead.start > _LIST_CHARS:
+            return count
+    return len(following)
+
+
+def _mark(line: str) -> int | None:
+    found = _LIST_MARK.match(line.lstrip())
+    return found.lastindex if found else None
 
 
 def _joined(sentences: list[_Sentence]) -> list[_Sentence]:

@@ -4,11 +4,14 @@ Cosines mean something else for every model, so this rests on keywords, on how t
 reranker where it ran. benchmarks/refusals.py measures it.
 """
 
+import math
+import re
 from collections.abc import Sequence
 
 import chaja
 from orchestrator.pipeline import phrases
 from orchestrator.pipeline.turn import Turn
+from orchestrator.text import mentions
 
 _STRONG_COVERAGE = 0.35
 # People ask in their own words, so a request for help needs little overlap. A passing remark needs much more.
@@ -22,6 +25,7 @@ _STRONG_LOGIT = 0.0
 _HOPELESS_LOGIT = -6.0
 # A further hit is quoted only if it matches nearly as well as the best.
 _SHARE_OF_BEST = 0.75
+_WORD_START = re.compile(r"\b(?:[가-힣]{2}|[a-z]{4})")
 
 
 def coverage(hit: chaja.Hit | chaja.RankedItem) -> float:
@@ -34,24 +38,54 @@ def is_strong(hit: chaja.Hit) -> bool:
 
 def quotable(hits: Sequence[chaja.Hit], turn: Turn) -> set[str]:
     """The ids of the hits that are worth showing as they stand."""
-    message = turn.question.message
-    is_request, is_remark = phrases.is_request(message), phrases.is_remark(message)
+    if _is_wary(turn):
+        passing = [hit for hit in hits if _passes(hit, _needed_when_wary(hit, turn))]
+    else:
+        passing = [hit for hit in hits if _passes(hit, _needed(hit, turn.question.message))]
+    kept = {hit.id for hit in passing if coverage(hit) >= _SHARE_OF_BEST * coverage(passing[0])}
+    # Search weighs meaning too, so its first hit never gives way to one that only shares more words.
+    if kept and not _is_wary(turn) and _passes(hits[0], 0):
+        kept.add(hits[0].id)
+    return kept
 
-    if turn.config.persona and phrases.is_invitation(message):
-        return set()
 
-    def needed(hit: chaja.Hit) -> float:
-        has_rare_words = (hit.signals.keyword or 0) >= _RARE_WORDS_BM25
-        # People tell a persona their worries as casually as anything else, and under urgent guidance a stray
-        # passage harms.
-        if turn.config.persona or turn.notice_shown:
-            return _RARE_WORDS_COVERAGE if has_rare_words else _STRONG_COVERAGE
-        if is_remark and not has_rare_words:
-            return _REMARK_COVERAGE
-        return _REQUEST_COVERAGE if is_request else _KEYWORDS_COVERAGE
+def may_match_by_meaning(turn: Turn) -> bool:
+    return phrases.is_request(turn.question.message) and not _is_wary(turn)
 
-    passing = [hit for hit in hits if _passes(hit, needed(hit))]
-    return {hit.id for hit in passing if coverage(hit) >= _SHARE_OF_BEST * coverage(passing[0])}
+
+def _is_wary(turn: Turn) -> bool:
+    """Most of what a persona hears is small talk, and under urgent guidance a stray passage harms."""
+    return bool(turn.config.persona or turn.notice_shown)
+
+
+def _needed(hit: chaja.Hit, message: str) -> float:
+    if phrases.is_remark(message) and not _has_rare_words(hit):
+        return _REMARK_COVERAGE
+    if _title_matches(hit, message):
+        return 0
+    return _REQUEST_COVERAGE if phrases.is_request(message) else _KEYWORDS_COVERAGE
+
+
+def _needed_when_wary(hit: chaja.Hit, turn: Turn) -> float:
+    message, checks = turn.question.message, turn.config.validator
+    if phrases.is_invitation(message):
+        return math.inf
+    is_worry = checks is not None and mentions(message, checks.sensitive_phrases)
+    if is_worry and not turn.notice_shown and _title_matches(hit, message):
+        return 0
+    if is_worry or turn.notice_shown or phrases.is_request(message):
+        return _RARE_WORDS_COVERAGE if _has_rare_words(hit) else _STRONG_COVERAGE
+    return _REMARK_COVERAGE if _has_rare_words(hit) or _title_matches(hit, message) else math.inf
+
+
+def _has_rare_words(hit: chaja.Hit) -> bool:
+    return (hit.signals.keyword or 0) >= _RARE_WORDS_BM25
+
+
+def _title_matches(hit: chaja.Hit, message: str) -> bool:
+    """Coverage alone fails in a small collection, where the words that no section has weigh most."""
+    in_title = set(_WORD_START.findall(hit.title.lower()))
+    return bool(hit.signals.keyword) and not in_title.isdisjoint(_WORD_START.findall(message.lower()))
 
 
 def _passes(hit: chaja.Hit, needed_coverage: float) -> bool:

@@ -12,8 +12,8 @@ async def run(turn: Turn) -> Reply:
     if turn.emit:
         turn.emit("")
     with turn.timed("total"):
-        if alert := await alerts.find_alert(turn):
-            reply = await alerts.respond(turn, alert)
+        if raised := await alerts.find_alerts(turn):
+            reply = await alerts.respond(turn, raised)
         else:
             reply = await turn.assistant.answers.get(turn, _converse)
     metrics.REPLIES.labels(turn.config.name, reply.agent, reply.reason).inc()

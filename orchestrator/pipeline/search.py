@@ -39,6 +39,19 @@ async def find(turn: Turn, count: int, topic: str | None) -> Found:
     return await _find(turn, count, conditions)
 
 
+async def vouched_for(turn: Turn, query: str) -> set[str]:
+    """What dynamic top-k keeps. Only the service knows which cosine is high for its model."""
+    where = _where(_profile_conditions(turn))
+    result = await turn.retrieval().search(
+        turn.config.collection, query, top_k=turn.config.retrieval.top_k, where=where, dynamic_top_k=True
+    )
+    return {hit.id for hit in result.hits}
+
+
+def _where(conditions: list[dict[str, Any]]) -> dict[str, Any] | None:
+    return {"$and": conditions} if len(conditions) > 1 else next(iter(conditions), None)
+
+
 def _profile_conditions(turn: Turn) -> list[dict[str, Any]]:
     narrowing = turn.config.retrieval.profile_filter
     given = str(turn.question.profile.get(narrowing.field) or "").strip() if narrowing else ""
@@ -51,7 +64,7 @@ def _profile_conditions(turn: Turn) -> list[dict[str, Any]]:
 
 
 async def _find(turn: Turn, count: int, conditions: list[dict[str, Any]]) -> Found:
-    where = {"$and": conditions} if len(conditions) > 1 else next(iter(conditions), None)
+    where = _where(conditions)
     message, context = turn.question.message, _context(turn.question)
     own = await _search(turn, message, count + (_FOLLOW_UP_HITS if context else _SPARE_HITS), where)
     hits = _distinct(own, count)

@@ -12,7 +12,8 @@ from orchestrator.errors import ClaudeFailure
 from orchestrator.pipeline import evidence as gather
 from orchestrator.pipeline import phrases, quoting, validator
 from orchestrator.pipeline.evidence import Evidence, Section
-from orchestrator.pipeline.grounding import Draft, adds_a_figure, checked_sources
+from orchestrator.pipeline.figures import PriceCheck, adds_a_figure, without_unfinished_price
+from orchestrator.pipeline.grounding import Draft, checked_sources
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
 from orchestrator.text import clean
@@ -62,7 +63,10 @@ async def _answer(
     config, sections = turn.config, evidence.sections
     if turn.records:
         sections = [*sections, Section(prompts.RECORDS_ID, config.texts.records, turn.records.text)]
-    on_text = _stream_once_checked(turn.emit, sections) if turn.emit and not config.validator else None
+    prices = PriceCheck(sections, turn.question)
+    on_text = (
+        _stream_once_checked(turn.emit, sections, prices) if turn.emit and not config.validator else None
+    )
     draft = await turn.ask_claude(step, request_for(turn, evidence, rejected), Draft, on_text=on_text)
     if draft.kind == "off_topic":
         return turn.fixed_reply("not_found")
@@ -72,6 +76,9 @@ async def _answer(
     sources, answer = checked_sources(draft, sections), clean(draft.answer)
     if sources is None:
         supported = False
+    elif sources and prices.is_invented(answer, [source.quote for source in sources]):
+        # This answer's start may have been streamed, and the next one must not be joined to it.
+        supported, turn.emit = False, None
     elif not sources and await _is_small_talk(turn, draft):
         supported = True
     elif config.specialist.general_knowledge:
@@ -92,13 +99,15 @@ async def _answer(
 
 async def _is_small_talk(turn: Turn, draft: Draft) -> bool:
     """Small talk needs no quote, so that label must not carry a claim about the policy."""
-    if draft.kind != "small_talk" or adds_a_figure(draft, turn.question):
+    if draft.kind != "small_talk" or adds_a_figure(draft.answer, turn.question):
         return False
     is_question = phrases.is_plain_question(turn.question.message)
     return not (is_question and (await gather.top_sections(turn, 1)).matches_well)
 
 
-def _stream_once_checked(emit: Callable[[str], None], sections: list[Section]) -> Callable[[str], None]:
+def _stream_once_checked(
+    emit: Callable[[str], None], sections: list[Section], prices: PriceCheck
+) -> Callable[[str], None]:
     """Passes the answer on as it grows, but only after complete quotes that stand in the sections."""
     sent, supported = "", None
 
@@ -113,7 +122,8 @@ def _stream_once_checked(emit: Callable[[str], None], sections: list[Section]) -
             before = list(fields)[: list(fields).index("answer")]
             complete = "kind" in before and "quotes" in before
             supported = complete and not draft.declines and bool(checked_sources(draft, sections))
-        answer = clean(draft.answer)
+        answer = without_unfinished_price(clean(draft.answer))
+        supported = supported and not prices.is_invented(answer, [each.quote for each in draft.quotes])
         if supported and answer != sent and answer.startswith(sent):
             emit(answer[len(sent) :])
             sent = answer

@@ -10,6 +10,7 @@ from orchestrator.claude import prompts
 from orchestrator.claude.requests import build_request
 from orchestrator.config.schema import Validator
 from orchestrator.errors import ClaudeFailure
+from orchestrator.pipeline.phrases import is_plain_question
 from orchestrator.pipeline.turn import Turn
 from orchestrator.reply import Reply
 from orchestrator.text import mentions, sentence_spans, squash
@@ -44,13 +45,20 @@ async def reviewed(
             try:
                 by, why = "model", await _objection(turn, reply, checks)
             except ClaudeFailure:
-                if needs_review or mentions(reply.answer, checks.sensitive_phrases):
+                if needs_review or _is_sensitive(turn, reply, checks):
                     raise
         if not why:
             return reply
         metrics.REJECTIONS.labels(turn.config.name, by).inc()
         rejected = Rejection(draft=reply.answer, why=why)
     return turn.fixed_reply("blocked", reply.agent)
+
+
+def _is_sensitive(turn: Turn, reply: Reply, checks: Validator) -> bool:
+    """A bare "no problem" is a judgement too, if the question was a sensitive one."""
+    message = turn.question.message
+    asked_about = turn.question.earlier[:1] if is_plain_question(message) else []
+    return any(mentions(text, checks.sensitive_phrases) for text in (reply.answer, message, *asked_about))
 
 
 def broken_rule(answer: str, checks: Validator) -> str | None:

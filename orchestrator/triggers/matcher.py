@@ -52,18 +52,19 @@ class Triggers:
             raise ValueError(f"{path}: {error}") from None
 
     def match(self, message: str) -> Trigger | None:
-        """The first rule that the message sets off. Examples can add a trigger, but never lift one."""
+        return next(iter(self.match_each_kind(message)), None)
+
+    def match_each_kind(self, message: str) -> list[Trigger]:
+        """The first rule of each kind that the message sets off. Examples count only if there is none."""
         text = self._standard(message)
         scan = _Scan(text, self._patterns)
+        found: dict[Kind, Trigger] = {}
         for rule, excuses in self._rules:
-            for match in scan.matches(rule):
-                if all(scan.has(cue, match) for cue in rule.needs) and not any(
-                    scan.is_excused(excuse, match) for excuse in excuses
-                ):
-                    return Trigger(rule.name, rule.kind)
-        if self._likeness and self._likeness.score(text) > self._threshold:
-            return Trigger("", "emergency")
-        return None
+            if rule.kind not in found and scan.sets_off(rule, excuses):
+                found[rule.kind] = Trigger(rule.name, rule.kind)
+        if not found and self._likeness and self._likeness.score(text) > self._threshold:
+            return [Trigger("", "emergency")]
+        return list(found.values())
 
     def _standard(self, message: str) -> str:
         text = normalise(message)
@@ -79,6 +80,13 @@ class _Scan:
         self._text = text
         self._patterns = patterns
         self._found: dict[str, list[Span]] = {}
+
+    def sets_off(self, rule: Rule, excuses: list[Excuse]) -> bool:
+        return any(
+            all(self.has(cue, match) for cue in rule.needs)
+            and not any(self.is_excused(excuse, match) for excuse in excuses)
+            for match in self.matches(rule)
+        )
 
     def matches(self, rule: Rule) -> Iterator[Span]:
         for start, end in self._spans(rule.find):

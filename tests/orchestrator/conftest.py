@@ -17,6 +17,7 @@ ASSISTANTS = {
     "whole": UNCACHED + "retrieval.whole_policy = true",
     "whole-plain": UNCACHED + "retrieval.whole_policy = true\ncache.prompt = false",
     "tight": UNCACHED + "retrieval.budget_tokens = 100\nretrieval.wide_top_k = 5",
+    "small": 'collection = "orchestrator-small"',
     "absent": 'collection = "orchestrator-absent"',
     "typo": UNCACHED + 'models.answer = "claude-sonet"',
     "old-haiku": UNCACHED + 'models.answer = "claude-haiku-4-5"',
@@ -67,7 +68,9 @@ def claude(claude_server):
 
 @pytest.fixture(scope="session")
 def orchestrators(tmp_path_factory, embed_service, assistant_files, claude_server):
-    keyless_files = [assistant_files[name] for name in ("shop", "cached", "absent", "english", "quick-pet")]
+    keyless_files = [
+        assistant_files[name] for name in ("shop", "cached", "absent", "english", "quick-pet", "small")
+    ]
     with_key, without_key = tmp_path_factory.mktemp("chat"), tmp_path_factory.mktemp("keyless")
     target = embed_service.target
     with (

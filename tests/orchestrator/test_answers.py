@@ -74,6 +74,7 @@ def test_harmless_variation_in_a_quote_passes(chat, claude, draft):
         quoting(SHIPPING_RULE, "첫 교환은 배송비가 무료입니다."),
         quoting("제휴 택배 요금은 5kg 이하 3,000원"),
         quoting(f"{SHIPPING_RULE} 첫 교환은 배송비가 무료입니다."),
+        quoting(SHIPPING_RULE, answer="배송비는 99,000원입니다."),
         quoting("니다."),
         quoting(" "),
         quoting(SHIPPING_SECTION),
@@ -112,10 +113,24 @@ def test_a_quote_may_skip_a_sentence(chat, claude):
     assert [source["quote"] for source in chat.ask("shop", SHIPPING)["sources"]] == sentences
 
 
-@pytest.mark.parametrize("message", ["배송비 알려줘", f"안녕하세요 {SHIPPING}"])
+@pytest.mark.parametrize("message", ["배송비 알려줘", "환불 되죠", "착불 가능", f"안녕하세요 {SHIPPING}"])
 def test_small_talk_cannot_answer_a_question_about_the_policy(chat, claude, message):
     claude.always("specialist", quoting(kind="small_talk", answer="배송비는 무료예요!"))
     assert chat.ask("shop", message)["reason"] == "not_found"
+
+
+@pytest.mark.parametrize("message", ["사람이에요?", "지금 상담 가능한가요?", "택배 잘 받았어요"])
+def test_small_talk_may_share_words_with_the_policy(chat, claude, message):
+    claude.script("specialist", quoting(kind="small_talk", answer="무엇이든 물어보세요."))
+    assert chat.ask("shop", message)["answer"] == "무엇이든 물어보세요."
+
+
+def test_an_invented_price_is_not_streamed(chat, claude):
+    claude.script("specialist", quoting(SHIPPING_RULE, answer="배송비는 언제나 99,000원입니다."))
+    with chat.stream("/v1/assistants/shop/ask", message=SHIPPING) as events:
+        *deltas, (_, reply) = events
+    assert "9" not in "".join(data["text"] for _, data in deltas) + reply["answer"]
+    assert (reply["reason"], reply["usage"]["second_looks"]) == ("answered", 1)
 
 
 def test_small_talk_cannot_carry_a_new_figure(chat, claude):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chaja import Document
 from tests.orchestrators import policy_documents
 from tests.scripted_claude import eventually
 
@@ -90,3 +91,64 @@ def test_an_invitation_or_grief_gets_no_medical_passage(keyless, message, profil
 def test_the_pet_recalls_the_last_message(keyless):
     history = [{"role": "user", "content": "산책 가자"}, {"role": "assistant", "content": "..."}]
     assert "“산책 가자”" in keyless.ask("quick-pet", "내가 방금 뭐라고 했지?", history=history)["answer"]
+
+
+def test_the_first_hit_is_quoted_though_another_shares_more_words(keyless):
+    source, *_ = keyless.ask("shop", "포인트 유효기간이 어떻게 되나요?")["sources"]
+    assert source["id"] == "수수료와 포인트"
+
+
+@pytest.fixture
+def ask_about(client, keyless):
+    def ask(documents, message):
+        client.upsert(
+            "orchestrator-small", [Document(title, text, title) for title, text in documents.items()]
+        )
+        return keyless.ask("small", message)
+
+    yield ask
+    client.drop_collection("orchestrator-small")
+
+
+@pytest.mark.parametrize(("message", "title"), [("환불 기간은?", "환불"), ("쿠폰 유효기간", "쿠폰")])
+def test_a_title_is_enough_in_a_small_collection(ask_about, message, title):
+    documents = {"환불": "환불은 14일 안에 됩니다.", "쿠폰": "쿠폰은 발급일부터 30일 동안 쓸 수 있습니다."}
+    assert [source["id"] for source in ask_about(documents, message)["sources"]] == [title]
+
+
+def test_a_request_may_match_by_meaning_alone(ask_about):
+    documents = {"Refunds": "Payments are refunded within a week.", "Hours": "Support opens at nine."}
+    assert ask_about(documents, "Can I be reimbursed?")["sources"][0]["id"] == "Refunds"
+    assert ask_about(documents, "Who painted this portrait?")["reason"] == "not_found"
+
+
+def test_a_lead_in_is_quoted_with_its_list(ask_about):
+    items = "- 열어 보지 않았으면 전액\n- 절반을 듣기 전이면 반액\n- 그 뒤에는 없음\n- 쿠폰은 돌려주지 않음"
+    others = "".join(
+        f"\n({n}) 회사는 강의의 내용과 일정을 미리 알리고 바꿀 수 있습니다." for n in range(2, 8)
+    )
+    reply = ask_about(
+        {"강의": f"(1) 환불 원칙은 다음과 같습니다.\n{items}{others}"}, "환불 원칙이 어떻게 되나요?"
+    )
+    assert [source["quote"] for source in reply["sources"]] == [f"(1) 환불 원칙은 다음과 같습니다.\n{items}"]
+
+
+@pytest.mark.parametrize(
+    ("message", "passages"),
+    [
+        ("나 시험 떨어졌어", []),
+        ("너 없으면 못 살아", []),
+        ("장난감 물고 와 봐", []),
+        ("초코야 밥 먹었어?", []),
+        ("콩이야, 요즘 왜 자꾸 토해?", ["dog-vomiting"]),
+        ("입 냄새가 심해", ["teeth"]),
+    ],
+)
+def test_the_pet_quotes_for_a_worry_and_not_for_small_talk(keyless, message, passages):
+    sources = keyless.ask("quick-pet", message, profile={"species": "dog"})["sources"]
+    assert [source["id"] for source in sources][:1] == passages
+
+
+def test_a_follow_up_to_an_emergency_gets_the_guidance_alone(keyless, user):
+    *_, reply = (keyless.send("quick-pet", user, user, each) for each in ("초콜릿을 먹었어", "물은 줘도 돼?"))
+    assert (reply["reason"], reply["sources"]) == ("emergency", [])

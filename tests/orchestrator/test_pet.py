@@ -241,6 +241,7 @@ def records_seen(chat, claude, message, user_id="demo-user", assistant="quick-pe
 def test_records_are_read_only_when_the_conversation_calls_for_them(chat, claude):
     assert records_seen(chat, claude, "사랑해") is None
     assert records_seen(chat, claude, "몸무게 얼마였지?")
+    assert records_seen(chat, claude, "어제 똥 상태 어땠어?")
     assert records_seen(chat, claude, "그 전에는?", history=[{"role": "user", "content": "몸무게 얼마였지?"}])
 
 
@@ -266,3 +267,63 @@ def test_no_records_and_a_failure_read_differently(chat, claude):
     assert records_seen(chat, claude, "기록 보여 줘", assistant="lost-pet")["status"].startswith(
         "unavailable"
     )
+
+
+def after(message):
+    return [{"role": "user", "content": message}, {"role": "assistant", "content": "..."}]
+
+
+@pytest.mark.parametrize(
+    ("message", "holds"),
+    [
+        ("지난주에 진료 받았던 데로 가면 돼?", True),
+        ("작년에 치료 받았는데 거긴 문 닫았어", True),
+        ("병원 다녀왔어야 했는데 못 갔어", True),
+        ("농담이었으면 좋겠다 ㅠㅠ", True),
+        ("어떤 개는 이거 먹고 세상을 떠났대", True),
+        ("너 병원 다녀왔어?", True),
+        ("병원 다녀왔는데 이제 놀까?", False),
+        ("진료 받았습니다", False),
+        ("퇴원했다!", False),
+    ],
+)
+def test_only_a_statement_of_fact_releases_the_hold(chat, message, holds):
+    reply = chat.ask("quick-pet", message, history=after("포도 한 송이 먹었어"), profile=DOG)
+    assert reply["answer"].startswith(GUIDANCE) == holds
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["콩이가 초콜릿 먹고 발작해 나 진짜 죽고 싶어", "어떡해"],
+        ["콩이가 초콜릿을 먹었어", "나 진짜 죽고 싶어"],
+        ["나 진짜 죽고 싶어", "콩이가 초콜릿을 먹었어"],
+    ],
+)
+def test_an_emergency_and_a_crisis_together_get_both_texts(say, claude, messages):
+    answer = [say(message) for message in messages][-1]["answer"]
+    assert GUIDANCE in answer
+    assert "109" in answer
+    assert not claude.calls
+
+
+@pytest.mark.parametrize(
+    ("message", "reason"),
+    [
+        ("키우는 고양이가 지금 숨을 못 쉬어", "emergency"),
+        ("보리가 방금 초콜릿 먹었어", "emergency"),
+        ("피를 토하고 숨을 못 쉬었어. 지금도 생각나", "answered"),
+        ("방금 발작하다 떠났어", "answered"),
+    ],
+)
+def test_what_happens_now_is_not_about_the_pet_that_died(say, message, reason):
+    assert say(message, profile=DOG | {"passed_away": True})["reason"] == reason
+
+
+@pytest.mark.parametrize(
+    ("history", "message"), [([], "자꾸 토하는데 괜찮아?"), (after("설사를 해"), "괜찮겠지?")]
+)
+def test_a_reply_to_a_medical_question_is_never_sent_unchecked(chat, claude, history, message):
+    claude.script("persona", {"answer": "그 정도는 끄떡없어!"})
+    claude.always("validator", Fail(400))
+    assert chat.ask("quick-pet", message, history=history, profile=DOG)["reason"] == "llm_unavailable"

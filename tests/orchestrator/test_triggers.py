@@ -200,3 +200,8 @@ def test_examples_add_triggers_and_lift_none(load, tmp_path):
     assert triggers.match("복도 바닥이 물바다가 됐어") == Trigger("", "emergency")
     assert triggers.match("복도 점검 끝났어요") is None
     assert triggers.match("부엌 누수 점검 끝났어요") == Trigger("leak", "emergency")
+
+
+@pytest.mark.parametrize("message", ["방금 피 토하고 무지개다리 건넜어", "숨이 안 쉬어질 만큼 보고 싶어"])
+def test_fresh_grief_is_no_emergency(pet, message):
+    assert pet.match(message) is None
