@@ -38,6 +38,8 @@ LEAD_NOUNS = 3
 _ACCESSORY_ENDS = tuple(name for name in ACCESSORIES if len(name) > 2 and not name.isascii())
 _DESCRIBING_ENDS = ("형", "식", "색", "용", "급")
 
+# 15조 of a law or a contract. Before 원 or more digits, 조 is a trillion.
+ARTICLE = re.compile(r"(?<![\d.,])\d{1,4} ?조(?! ?[원\d]|[각건금정치회])")
 _SENTENCE = re.compile(r"[^.!?\n]+")
 _CLAUSE_END = re.compile(r"[,+&/()\[\]|]|\s-\s|\s및\s|(?<=[가-힣\d])[와과랑]\s|\s(?:with|and)\s")
 _COMES_WITH = re.compile(r"포함|증정|같이|함께|덤|서비스|있|없|교체\s?(?:완료|했|함)|성능|효율|\d\s?%")
@@ -60,6 +62,10 @@ def mentions(title: str, text: str) -> Iterator[Mention]:
     if is_pile:
         yield _lead(read(offered)), Place.BODY
     yield from sorted((mention for clause in found for mention in clause), key=lambda mention: mention[1])
+    if own := ARTICLE.findall(title):
+        # Any other article is only referred to.
+        yield from ((read(cited), Place.QUALIFIER) for cited in ARTICLE.findall(text))
+        yield from ((read(number), Place.SUBJECT) for number in own)
 
 
 def is_accessory(candidate: Word) -> bool:

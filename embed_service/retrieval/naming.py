@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from embed_service.retrieval.lexicon import DESCRIPTORS
-from embed_service.retrieval.mentions import head_of, is_accessory, names_a_thing
+from embed_service.retrieval.mentions import ARTICLE, head_of, is_accessory, names_a_thing
 from embed_service.retrieval.wishes import asks_for_something
-from embed_service.retrieval.words import Word, spelling, terms
+from embed_service.retrieval.words import Word, read, spelling, terms
 
 # Up to this many words can be the name of a thing. More make a sentence.
 NAME_WORDS = 5
@@ -43,6 +43,12 @@ def head_terms(words: Sequence[Word]) -> list[int]:
     if not things:
         return []
     return spelling([head_of((accessories or things)[-1])])
+
+
+def article_terms(folded: str) -> list[int]:
+    """The term that joins 15 to 조, if the query cites one article of a law or a contract."""
+    cited = ARTICLE.findall(folded)
+    return terms(read(cited[0]))[-1:] if len(cited) == 1 else []
 
 
 def model_terms(words: Sequence[Word]) -> list[int]:

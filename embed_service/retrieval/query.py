@@ -9,6 +9,7 @@ from embed_service.retrieval.lexicon import PARTICLES
 from embed_service.retrieval.mentions import is_accessory
 from embed_service.retrieval.naming import (
     NAME_WORDS,
+    article_terms,
     ends_like_a_sentence,
     head_terms,
     is_a_name,
@@ -67,9 +68,13 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
         others += [(best, other) for best, *rest in guesses.values() for other in rest]
 
     aliases = [Alias(spelling(read(other)), terms(read(name))) for name, other in others[:MOST_ALIASES]]
+    if article := article_terms(fold(text)):
+        return Query(corrected, words, aliases, article, article, False)
     if not is_a_name(text, words):
         return Query(corrected, words, aliases, [], [], False)
-    return Query(corrected, words, aliases, head_terms(words), model_terms(words), any(map(is_accessory, words)))
+    return Query(
+        corrected, words, aliases, head_terms(words), model_terms(words), any(map(is_accessory, words))
+    )
 
 
 def _absent(words: Sequence[Word], index: KeywordIndex, in_sentence: bool) -> set[str]:

@@ -145,6 +145,13 @@ def test_the_thing_comes_first_under_another_name(typed, other, thing):
     assert keyword_search(snapshot_of([other, thing, BIKE, FRYER]), typed)[0][0] == thing
 
 
+@pytest.mark.parametrize("typed", ["15조", "15조 알려줘", "제15조가 뭐예요?", "약관 15조 내용이 궁금해요"])
+def test_an_article_outranks_those_that_cite_it(typed):
+    article = "제15조(청약철회 등)|" + "이용자는 물건을 받은 날부터 일주일 안에 철회할 수 있습니다. " * 6
+    citing = "제6조(회원가입)|제15조에 따라 알립니다."
+    assert keyword_search(snapshot_of([citing, article, "제1조(목적)|", BIKE]), typed)[0][0] == article
+
+
 def test_a_shops_long_title_still_names_its_thing():
     long = "파세코 창문형 에어컨 저소음 자가설치 원룸 인버터 냉방|"
     others = ["에어컨 파우치|", "양말 나이키 아디다스 냉장고 에어컨 노트북 텐트|"]
