@@ -144,6 +144,9 @@ def morphemes(text: str) -> list[Morpheme]:
 
 def tagged(text: str) -> list[Morpheme]:
     found = morphemes(text)
+    # With no word after it, the 의 of 기업의 is taken for a noun.
+    if len(found) > 1 and found[-1].text == "의":
+        return [*found[:-1], Morpheme("의", "JKG", [])]
     # Alone, 안내 and 보고서 are taken for verbs. Before "and", a noun shows itself.
     if 1 < len(text) <= 3 and not any(morpheme.tag in NOUN_TAGS for morpheme in found):
         first = morphemes(f"{text} 및")[0]

@@ -90,6 +90,10 @@ def test_short_brands_and_misspelt_plurals_are_found(typed, listing):
     assert keyword_search(snapshot_of([listing, BIKE]), typed)[0] == [listing]
 
 
+def test_a_possessive_ending_is_not_a_word():
+    assert keyword_search(snapshot_of(["|정부의 발표", "|기업 공시"]), "기업의")[0] == ["|기업 공시"]
+
+
 def test_a_deleted_word_is_not_suggested():
     assert keyword_search(SHOP.apply([], [BIKE]), "ㅈㅈㄱ") == ([], "")
 
