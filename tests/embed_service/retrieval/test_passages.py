@@ -61,4 +61,4 @@ def test_what_counts_as_a_repeat(old, new, repeats):
 def test_one_word_tells_short_texts_apart():
     year = Evidence("작년 태풍 피해 액수", vector(""))
     assert not Evidence("작년 여름 태풍 피해 액수", vector("")).repeats(year)
-    assert Evidence("작년 태풍의 피해 액수는?", vector("")).repeats(year)
+    assert Evidence("작년의 태풍 피해 액수는?", vector("")).repeats(year)
