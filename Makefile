@@ -12,7 +12,7 @@ demo: install
 	$(BIN)/chaja demo
 
 test: check
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: install-dev
 	$(BIN)/ruff check

@@ -1,12 +1,13 @@
 """Starts the real services as processes, for tests and benchmarks."""
 
 import os
+import random
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import grpc
@@ -19,17 +20,17 @@ STAND_IN = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 E5 = "intfloat/e5-small-v2"
 
 
-_promised_ports = set()
+# Below those that the system hands out by itself, and a range of its own for each test process.
+_FIRST_PORT = 10_000 + int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) * 2_000
+_ports = iter(random.SystemRandom().sample(range(_FIRST_PORT, _FIRST_PORT + 2_000), 2_000))
 
 
 def free_port():
     """Never the same one twice, since a service may take seconds to bind it."""
-    while True:
-        with socket.create_server(("127.0.0.1", 0)) as listener:
-            port = listener.getsockname()[1]
-        if port not in _promised_ports:
-            _promised_ports.add(port)
+    for port in _ports:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
+    raise RuntimeError("no free port is left")
 
 
 def is_listening(port):

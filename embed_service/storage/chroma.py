@@ -11,11 +11,21 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
+from numpy.typing import NDArray
+
 from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
 SERVER_TIMEOUT_SECONDS = 10
+_PAGE = 5_000
+
+
+def are_whole(vectors: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """Anything but a unit vector is damage."""
+    squares: NDArray[np.float32] = np.einsum("ij,ij->i", vectors, vectors)
+    return np.abs(squares - 1) < 1e-3
 
 
 class Server:
@@ -75,11 +85,16 @@ class Folder:
             self._client = chromadb.PersistentClient(self._path, _settings())
         return self._client
 
-    def is_sound(self) -> bool:
+    def is_sound(self, read_all: bool = False) -> bool:
+        """A file that was cut short still opens, so only reading all of it tells for certain."""
         try:
             self.unload()
             for collection in self.client.list_collections():
                 collection.get(limit=1, include=["embeddings"])
+                for start in range(0, collection.count() if read_all else 0, _PAGE):
+                    page = collection.get(limit=_PAGE, offset=start, include=["embeddings"])
+                    if not are_whole(np.asarray(page["embeddings"], np.float32)).all():
+                        return False
         except KeyboardInterrupt:
             raise
         except BaseException:  # Chroma's Rust panics are not Exceptions.
@@ -132,4 +147,4 @@ def _settings() -> Any:
 
 
 if __name__ == "__main__":
-    sys.exit(not Folder(Path(sys.argv[1])).is_sound())
+    sys.exit(not Folder(Path(sys.argv[1])).is_sound(read_all=True))

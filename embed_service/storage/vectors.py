@@ -103,8 +103,7 @@ class VectorIndex:
         if not stored["ids"]:
             return {}
         vectors = np.asarray(stored["embeddings"], np.float32)
-        # Anything but a unit vector is damage.
-        sound = np.abs(np.einsum("ij,ij->i", vectors, vectors) - 1) < 1e-3
+        sound = chroma.are_whole(vectors)
         return dict(compress(zip(map(bytes.fromhex, stored["ids"]), vectors, strict=False), sound))
 
     def _put(self, name: str, vectors: Mapping[bytes, Floats]) -> None:
