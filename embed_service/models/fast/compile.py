@@ -64,8 +64,16 @@ def compile_model(
                 layout = ImageLayout
         else:
             linears = exact if precision == "fp32" else list(map(quantize.int8_weights, weights.linears))
-        model, ends = compiled(linears, layout, floats=floats), Ends(tables, spec.pooling, weights.head)
-        passes, figures = _judge(spec, results(model, ends, [[each] for each in checks]), reference)
+        try:
+            model = compiled(linears, layout, floats=floats)
+            found = results(model, Ends(tables, spec.pooling, weights.head), [[each] for each in checks])
+        except RuntimeError:
+            # A CPU can report bf16 and still lack a kernel for one operation.
+            if floats == "f32":
+                raise
+            yield f"OpenVINO cannot run this model in {floats} here"
+            continue
+        passes, figures = _judge(spec, found, reference)
         yield f"{precision} against fp32: {figures}: {'good' if passes else 'not close enough'}"
         if passes:
             break
