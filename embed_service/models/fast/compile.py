@@ -7,6 +7,7 @@ import json
 import pickle
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -54,16 +55,21 @@ def compile_model(
 
     exact = [Linear(*linear) for linear in weights.linears]
     reference = results(compiled(exact), Ends(weights.tables, spec.pooling, weights.head), _rows(checks))
+
+    # int8 may be tried with two kinds of floats, and calibrating is the slow part.
+    @cache
+    def prepared(precision: Precision) -> tuple[list[Linear], type[Layout]]:
+        if precision == "fp32":
+            return exact, MatrixLayout
+        if precision == "int8-weights":
+            return list(map(quantize.int8_weights, weights.linears)), MatrixLayout
+        seen = _calibrate(weights, samples.calibration_tokens(spec, tokenizer), threads)
+        linears = [quantize.int8(layer, seen[i], i % 4 == 3) for i, layer in enumerate(weights.linears)]
+        return linears, MatrixLayout if _has_fast_products(compiled(linears, shape=(1, 1))) else ImageLayout
+
     for precision, floats in _steps(start):
         yield f"building {precision}, with {floats} between the products"
-        layout: type[Layout] = MatrixLayout
-        if precision == "int8":
-            seen = _calibrate(weights, samples.calibration_tokens(spec, tokenizer), threads)
-            linears = [quantize.int8(layer, seen[i], i % 4 == 3) for i, layer in enumerate(weights.linears)]
-            if not _has_fast_products(compiled(linears, layout, (1, 1))):
-                layout = ImageLayout
-        else:
-            linears = exact if precision == "fp32" else list(map(quantize.int8_weights, weights.linears))
+        linears, layout = prepared(precision)
         try:
             model = compiled(linears, layout, floats=floats)
             found = results(model, Ends(tables, spec.pooling, weights.head), [[each] for each in checks])
