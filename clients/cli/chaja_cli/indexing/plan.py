@@ -14,7 +14,7 @@ from chaja_cli.indexing.internal import Exclusions
 from chaja_cli.indexing.sources import File, Memory, free_name, readable, stored_sources
 from chaja_cli.indexing.split import split
 from chaja_cli.readers.content import Content
-from chaja_cli.readers.marker import is_marked, unmarked
+from chaja_cli.readers.marker import is_marked, name_key
 
 _TITLES_IN_MESSAGE = 30
 
@@ -54,13 +54,13 @@ class Planner:
             self._excluded_by |= dict.fromkeys(memory.excluded_sections + memory.excluded_columns, name)
             if memory.is_gone:
                 self._moved[readable(Path(memory.path).name)].append(name)
-                self._by_old_path[unmarked(memory.path)] = name
+                self._by_old_path[name_key(memory.path)] = name
 
     def plan(self, file: File) -> Plan:
         known = self._options.source or self._by_path.get(str(file.path), "")
         try:
             if any(map(is_marked, file.path.parts)):
-                known = known or self._by_old_path.get(unmarked(str(file.path)), "")
+                known = known or self._by_old_path.get(name_key(str(file.path)), "")
                 return Plan(file, known, result=Drafts(left_out=["the whole file, which is marked internal"]))
             content = readers.read(file.path)
             plan = self._read(file, content, known) if known else self._recognise(file, content)

@@ -116,5 +116,9 @@ def is_sentence(text: str) -> bool:
     return text.endswith((".", ",", "니다", "한다", "된다", "있다", "없다", "세요", "어요", "해요"))
 
 
+def is_short(text: str, limit: int = HEADING_CHARS) -> bool:
+    return len(text) <= limit and not is_sentence(text)
+
+
 def could_be_heading(text: str) -> bool:
-    return len(text) <= HEADING_CHARS and not is_sentence(text) and any(map(str.isalpha, text))
+    return is_short(text) and any(map(str.isalpha, text))

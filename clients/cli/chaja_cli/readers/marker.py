@@ -18,7 +18,7 @@ _LOOSE = re.compile(
 _UNSEEN = re.compile("[\xad\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff\u1160]")
 
 
-def unmarked(name: str) -> str:
+def name_key(name: str) -> str:
     """The same for a name before and after it was marked."""
     return re.sub(r"[\s_-]", "", _LOOSE.sub("", unicodedata.normalize("NFKC", name)))
 

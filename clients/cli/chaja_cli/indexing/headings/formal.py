@@ -8,11 +8,10 @@ from chaja_cli.indexing.headings.heading import (
     INFORMAL_CHARS,
     Heading,
     Kind,
-    is_short,
     plain_heading,
     unmarked,
 )
-from chaja_cli.readers.content import HEADING_CHARS, Line
+from chaja_cli.readers.content import HEADING_CHARS, Line, is_short
 from chaja_cli.readers.marker import MARKER
 
 _UNITS: dict[str, Kind] = {"편": "part", "장": "chapter", "절": "clause", "관": "clause", "조": "article"}

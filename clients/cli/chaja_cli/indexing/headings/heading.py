@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from chaja_cli.readers.content import HEADING_CHARS, Line, is_sentence, tidy
+from chaja_cli.readers.content import Line, tidy
 from chaja_cli.readers.marker import MARKER, is_marked
 
 # Unranked headings are only bold or only short: nothing tells a section from a subsection.
@@ -52,10 +52,6 @@ class Heading:
 
 def unmarked(text: str) -> str:
     return tidy(MARKER.sub(" ", text)) if MARKER.search(text) else text
-
-
-def is_short(text: str, limit: int = HEADING_CHARS) -> bool:
-    return len(text) <= limit and not is_sentence(text)
 
 
 def plain_heading(index: int, line: Line, kind: Kind) -> Heading:

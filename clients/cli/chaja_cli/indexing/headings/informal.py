@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from chaja_cli.indexing.headings.heading import INFORMAL_CHARS, Heading, is_short, plain_heading, unmarked
-from chaja_cli.readers.content import HEADING_CHARS, Line, is_sentence
+from chaja_cli.indexing.headings.heading import INFORMAL_CHARS, Heading, plain_heading, unmarked
+from chaja_cli.readers.content import HEADING_CHARS, Line, is_sentence, is_short
 
 _NUMBERED = re.compile(r"(\d{1,3})([.)])(?!\d) ?(?=\S)")
 _SYMBOL = re.compile(r"[■□▣◆◇●◎▶▷★#]|[ⅠⅡⅢⅣⅤⅥⅦⅧⅨⅩ]|[\[【<〈](?=.+[\]】>〉]$)")
