@@ -74,10 +74,6 @@ async def seconds(work):
     return time.perf_counter() - started
 
 
-def megabytes(service):
-    return psutil.Process(service.process.pid).memory_info().rss / 2**20
-
-
 def cpu_seconds(service):
     return sum(psutil.Process(service.process.pid).cpu_times()[:2])
 
@@ -121,7 +117,7 @@ async def flood(bench, label, call, callers, duration=5):
         ) as channel:
             while time.perf_counter() - started < duration:
                 check = health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
-                checks.append((await seconds(check), megabytes(bench.service)))
+                checks.append((await seconds(check), bench.service.megabytes()))
                 await asyncio.sleep(0.2)
 
     started, sent = time.perf_counter(), 0
@@ -254,7 +250,7 @@ async def soak(bench, minutes=25):
                     asyncio.to_thread(chat, next(_ids)),
                     asyncio.sleep(0.5),
                 )
-            memory = f"{megabytes(bench.service):.0f} MB and {megabytes(orchestrator):.0f} MB"
+            memory = f"{bench.service.megabytes():.0f} MB and {orchestrator.megabytes():.0f} MB"
             print(f"minute {minute}: the services hold {memory}", flush=True)
 
 

@@ -3,7 +3,7 @@
 python -m benchmarks.scale DATA_DIR [--model NAME] [--passages N]
 
 Starts its own service on DATA_DIR and keeps the collection there, so a second run embeds nothing.
-Documents are the example listings, recombined. Every query is new text. Linux only.
+Documents are the example listings, recombined. Every query is new text.
 """
 
 import argparse
@@ -115,11 +115,6 @@ def compare_with_exact(data_dir, held, searches):
     print(f"recall@10 against an exact float32 scan: {fmean(recalls):.3f}")
 
 
-def megabytes(service):
-    status = Path(f"/proc/{service.process.pid}/status").read_text()
-    return int(status.split("VmRSS:")[1].split()[0]) // 1024
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data_dir", type=Path)
@@ -135,15 +130,14 @@ def main():
         grpc.insecure_channel(service.target) as channel,
     ):
         stored = sum(each.documents for each in client.list_collections())
-        print(
-            f"ready with {stored:,} documents in {time.perf_counter() - start:.1f} s, {megabytes(service)} MB"
-        )
+        seconds = time.perf_counter() - start
+        print(f"ready with {stored:,} documents in {seconds:.1f} s, {service.megabytes():.0f} MB")
         stub = RetrievalStub(channel)
         time_ranks(stub, texts)
         for collection, wanted in (("scale-12", held[:12]), (large, held)):
             load(client, collection, wanted)
             time_collection(client, stub, collection, texts)
-        print(f"after these calls: {megabytes(service)} MB")
+        print(f"after these calls: {service.megabytes():.0f} MB")
         searches = [
             (
                 client.embed([text], "query")[0].values,

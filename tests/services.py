@@ -12,6 +12,7 @@ from pathlib import Path
 
 import grpc
 import httpx
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 import chaja
@@ -79,6 +80,9 @@ class Service:
                 return self
             time.sleep(0.02)
         raise RuntimeError(f"the service did not start:\n{self.log}")
+
+    def megabytes(self):
+        return psutil.Process(self.process.pid).memory_info().rss / 2**20
 
     def kill(self):
         self.process.kill()

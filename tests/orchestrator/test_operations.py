@@ -1,6 +1,5 @@
 """Keys, TLS, load, signals and outages. Each test here starts processes of its own."""
 
-import socket
 import sqlite3
 import ssl
 import threading
@@ -17,7 +16,7 @@ import chaja
 from orchestrator.conversations import tables
 from tests.orchestrators import Orchestrator, policy_documents, running_orchestrator
 from tests.scripted_claude import Say, eventually, hang
-from tests.services import free_port, running_embed_service
+from tests.services import free_port, is_listening, running_embed_service
 
 QUESTION = "택배 교환 배송비는 누가 부담하나요?"
 ASK = "/v1/assistants/shop/ask"
@@ -107,11 +106,6 @@ def test_shedding_draining_and_surviving_a_kill(tmp_path, embed_service, assista
 
     with closing(sqlite3.connect(tmp_path / "conversations/conversations.sqlite3")) as database:
         assert database.execute("SELECT count(*) FROM conversation_turns").fetchone() == (7,)
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def test_a_port_in_use_is_named(tmp_path, keyless):
