@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 import chaja
-from orchestrator.api.app import create_app
 from orchestrator.assistant import load_assistants
 from orchestrator.chat import Chat
 from orchestrator.conversations.store import MIGRATIONS, Store
+from orchestrator.http.app import create_app
 from orchestrator.settings import Settings
 from service_kit.database import open_database
 from service_kit.errors import StartupError

@@ -6,15 +6,15 @@ from typing import Any
 
 from aiohttp import web
 
-from orchestrator.api.access import needs, require
-from orchestrator.api.bodies import json_response, read_json
-from orchestrator.api.chat_bodies import AskBody, HistoryMessage, MessageBody, address_of, checked_id
-from orchestrator.api.sse import stream_reply
-from orchestrator.api.state import CHAT, HAS_CLAUDE, assistant_for
 from orchestrator.assistant import Assistant
 from orchestrator.chat import Emit
 from orchestrator.claude.requests import Message, request_text
 from orchestrator.conversations.history import for_prompt
+from orchestrator.http.access import needs, require
+from orchestrator.http.bodies import json_response, read_json
+from orchestrator.http.chat_bodies import AskBody, HistoryMessage, MessageBody, address_of, checked_id
+from orchestrator.http.sse import stream_reply
+from orchestrator.http.state import CHAT, HAS_CLAUDE, assistant_for
 from orchestrator.pipeline import evidence, specialist
 from orchestrator.pipeline.turn import Question, Turn
 from orchestrator.reply import Reply

@@ -1,10 +1,10 @@
 from aiohttp import web
 
-from orchestrator.api.access import needs
-from orchestrator.api.bodies import json_response, read_json
-from orchestrator.api.state import retrieval_for
-from orchestrator.gateway.bodies import BATCH_BODY_BYTES, SEARCH_BODY_BYTES, RankBody, SearchBody
-from orchestrator.gateway.embeddings import EmbeddingsBody, to_reply
+from orchestrator.http.access import needs
+from orchestrator.http.bodies import json_response, read_json
+from orchestrator.http.gateway.bodies import BATCH_BODY_BYTES, SEARCH_BODY_BYTES, RankBody, SearchBody
+from orchestrator.http.gateway.embeddings import EmbeddingsBody, to_reply
+from orchestrator.http.state import retrieval_for
 from service_kit.access import Access
 
 routes = web.RouteTableDef()

@@ -8,7 +8,7 @@ from typing import Any
 from aiohttp import web
 from pydantic_core import to_json
 
-from orchestrator.api.failures import describe
+from orchestrator.http.failures import describe
 from orchestrator.reply import Reply
 
 _KEEP_ALIVE_SECONDS = 10

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core import core_schema
 
-from orchestrator.openapi.operations import OPERATIONS, Operation
-from orchestrator.openapi.replies import Error
+from orchestrator.http.openapi.operations import OPERATIONS, Operation
+from orchestrator.http.openapi.replies import Error
 from orchestrator.reply import Reason
 from service_kit.access import Access
 

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 import chaja
-from orchestrator.api.bodies import Body
+from orchestrator.http.bodies import Body
 
 # Room for the longest query beside a filter of thousands of values.
 SEARCH_BODY_BYTES = 512 * 1024

@@ -8,7 +8,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 
-from orchestrator.api.app import create_app
+from orchestrator.http.app import create_app
 from orchestrator.settings import Settings
 from tests.orchestrators import running_orchestrator
 

@@ -6,10 +6,10 @@ from aiohttp import web
 from pydantic import AfterValidator, Field
 
 from orchestrator import limits
-from orchestrator.api.bodies import Body
 from orchestrator.claude.requests import as_json
 from orchestrator.conversations.address import Address
 from orchestrator.errors import ApiError
+from orchestrator.http.bodies import Body
 from orchestrator.text import clean
 
 _ID_RULE = f"must be 1 to {limits.ID_CHARS} printable characters"

@@ -6,10 +6,10 @@ from typing import Any
 
 import chaja
 from orchestrator import limits
-from orchestrator.api.chat_bodies import AskBody, MessageBody
-from orchestrator.gateway.bodies import RankBody, SearchBody
-from orchestrator.gateway.embeddings import Embeddings, EmbeddingsBody
-from orchestrator.openapi import replies
+from orchestrator.http.chat_bodies import AskBody, MessageBody
+from orchestrator.http.gateway.bodies import RankBody, SearchBody
+from orchestrator.http.gateway.embeddings import Embeddings, EmbeddingsBody
+from orchestrator.http.openapi import replies
 from orchestrator.reply import Reply
 
 

@@ -5,9 +5,9 @@ from aiohttp import web
 from prometheus_client.aiohttp import make_aiohttp_handler
 
 import chaja
-from orchestrator.api.access import allows, needs
-from orchestrator.api.bodies import json_response
-from orchestrator.api.state import CHAT, retrieval_for
+from orchestrator.http.access import allows, needs
+from orchestrator.http.bodies import json_response
+from orchestrator.http.state import CHAT, retrieval_for
 from service_kit.access import Access
 
 routes = web.RouteTableDef()

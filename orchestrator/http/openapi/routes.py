@@ -2,9 +2,9 @@ from functools import cache
 
 from aiohttp import web
 
-from orchestrator.api.access import needs
-from orchestrator.api.bodies import json_response
-from orchestrator.openapi.document import Json, describe_api
+from orchestrator.http.access import needs
+from orchestrator.http.bodies import json_response
+from orchestrator.http.openapi.document import Json, describe_api
 from service_kit.access import Access
 
 routes = web.RouteTableDef()

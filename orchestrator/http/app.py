@@ -8,13 +8,16 @@ unless `@needs(...)` says otherwise. Read its body with `read_json`. To fail, ra
 from aiohttp import web
 
 import chaja
-from orchestrator.api import chat_routes, data_routes, health_routes, state
-from orchestrator.api.access import check_access
-from orchestrator.api.middleware import add_common_headers, observe, shed_load
 from orchestrator.chat import Chat
-from orchestrator.console.routes import routes as console_routes
-from orchestrator.gateway.routes import routes as gateway_routes
-from orchestrator.openapi.routes import routes as openapi_routes
+from orchestrator.http import state
+from orchestrator.http.access import check_access
+from orchestrator.http.console.routes import routes as console_routes
+from orchestrator.http.gateway.routes import routes as gateway_routes
+from orchestrator.http.middleware import add_common_headers, observe, shed_load
+from orchestrator.http.openapi.routes import routes as openapi_routes
+from orchestrator.http.routes import chat as chat_routes
+from orchestrator.http.routes import data as data_routes
+from orchestrator.http.routes import health as health_routes
 from orchestrator.settings import Settings
 
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from aiohttp import web
 
 from orchestrator import limits
-from orchestrator.api.bodies import json_response
-from orchestrator.api.chat_bodies import address_of, checked_id
-from orchestrator.api.state import CHAT, assistant_for
 from orchestrator.conversations import turns, unanswered
 from orchestrator.errors import ApiError
+from orchestrator.http.bodies import json_response
+from orchestrator.http.chat_bodies import address_of, checked_id
+from orchestrator.http.state import CHAT, assistant_for
 
 routes = web.RouteTableDef()
 

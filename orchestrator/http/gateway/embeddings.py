@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 import chaja
 from chaja import limits
-from orchestrator.api.bodies import Body
 from orchestrator.errors import ApiError
+from orchestrator.http.bodies import Body
 
 
 def _as_texts(value: object) -> object:

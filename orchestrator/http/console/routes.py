@@ -4,7 +4,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from orchestrator.api.access import needs
+from orchestrator.http.access import needs
 from service_kit.access import Access
 
 routes = web.RouteTableDef()

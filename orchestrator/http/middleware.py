@@ -8,10 +8,10 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from orchestrator import metrics
-from orchestrator.api.access import needed_for
-from orchestrator.api.bodies import json_response
-from orchestrator.api.failures import describe
 from orchestrator.errors import ApiError
+from orchestrator.http.access import needed_for
+from orchestrator.http.bodies import json_response
+from orchestrator.http.failures import describe
 from service_kit import logs
 from service_kit.access import Access
 

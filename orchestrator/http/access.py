@@ -6,8 +6,8 @@ from typing import TypeVar
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from orchestrator.api.state import SETTINGS
 from orchestrator.errors import ApiError
+from orchestrator.http.state import SETTINGS
 from service_kit.access import Access, access_of
 from service_kit.settings import is_loopback
 
