@@ -1,1 +1,1 @@
-"""What both services need and neither owns: settings, keys, logs, SQL and start-up."""
+"""What the services and the command need and none owns: settings, keys, logs, SQL, text and start-up."""
