@@ -26,8 +26,8 @@ from hwpx import HwpxDocument
 import chaja
 from chaja.v1 import retrieval_pb2 as pb
 from chaja.v1.retrieval_pb2_grpc import RetrievalStub
-from chaja_cli.bundled import EXAMPLES
 from chaja_cli.output import print_table
+from chaja_examples import EXAMPLES
 from tests.orchestrators import running_orchestrator
 from tests.services import clean_environment, running_embed_service
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from orchestrator.triggers.matcher import Triggers
 
 ROOT = Path(__file__).parent.parent
-RULES = ROOT / "clients/cli/chaja_cli/examples/pet/emergencies"
+RULES = ROOT / "clients/examples/chaja_examples/pet/emergencies"
 CASES = [RULES / "examples", ROOT / "benchmarks/cases/emergencies"]
 LABELS = ("emergency", "crisis", "harmless")
 LONGEST_MESSAGE = 4000

@@ -11,8 +11,9 @@ from pathlib import Path
 from statistics import fmean
 
 import chaja
-from chaja_cli.bundled import EXAMPLES, POLICY, index_example
+from chaja_cli.bundled import POLICY, index_example
 from chaja_cli.commands.evaluate import ndcg
+from chaja_examples import EXAMPLES
 
 CASES = Path(__file__).parent / "cases"
 METHODS = {

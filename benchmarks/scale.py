@@ -22,7 +22,7 @@ import chaja
 from chaja.structs import to_struct
 from chaja.v1 import retrieval_pb2 as pb
 from chaja.v1.retrieval_pb2_grpc import RetrievalStub
-from chaja_cli.bundled import EXAMPLES
+from chaja_examples import EXAMPLES
 from embed_service.keys import text_key
 from embed_service.retrieval.passages import readable, titled
 from tests.services import STAND_IN, running_embed_service

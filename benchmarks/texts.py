@@ -9,7 +9,7 @@ from embed_service.models.spec import embedder_spec
 from embed_service.models.tokenizer import Tokenizer
 from embed_service.settings import Settings
 
-EXAMPLE = files("chaja_cli") / "examples" / "barter"
+EXAMPLE = files("chaja_examples") / "barter"
 
 
 class Texts:

@@ -10,10 +10,8 @@ from pathlib import Path
 import httpx
 
 import chaja
-import chaja_cli
+from chaja_examples import EXAMPLES
 from tests.services import Service, free_port
-
-EXAMPLES = Path(chaja_cli.__file__).parent / "examples"
 
 
 class Orchestrator(Service):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import chaja_examples
 from chaja_cli import bundled
 from tests.orchestrators import running_orchestrator
 from tests.services import clean_environment
@@ -28,7 +29,7 @@ EXAMPLES = {
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory, embed_service, client):
     bundled.index_example(client, bundled.POLICY)
-    folder, files = tmp_path_factory.mktemp("examples"), [bundled.EXAMPLES / "barter/support.toml"]
+    folder, files = tmp_path_factory.mktemp("examples"), [chaja_examples.EXAMPLES / "barter/support.toml"]
     with running_orchestrator(folder, embed_service.target, files, api_key=KEY) as server:
         yield clean_environment(target=embed_service.target, url=server.url, api_key=KEY)
 

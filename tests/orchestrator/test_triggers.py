@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from orchestrator.triggers.matcher import Trigger, Triggers
 
-RULES = Path(__file__).parents[2] / "clients/cli/chaja_cli/examples/pet/emergencies"
+RULES = Path(__file__).parents[2] / "clients/examples/chaja_examples/pet/emergencies"
 RULE = '[[rules]]\nname = "leak"\nfind = "leak"\n'
 
 

@@ -10,8 +10,8 @@ from chaja_cli.errors import CommandError
 from chaja_cli.indexing.plan import IndexOptions
 from chaja_cli.indexing.sync import sync
 from chaja_cli.output import warn
+from chaja_examples import EXAMPLES
 
-EXAMPLES = Path(__file__).parent / "examples"
 POLICY = "barter-policy"
 COLLECTIONS = {
     POLICY: "barter/policy.md",
@@ -24,7 +24,8 @@ _ASSISTANTS = ("barter/support.toml", "pet/pet.toml")
 def install_examples(data_dir: Path) -> list[Path]:
     """Copies them where they can be written to, and returns the assistants' files."""
     folder = data_dir / "examples"
-    shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for name in ("barter", "pet"):
+        shutil.copytree(EXAMPLES / name, folder / name, dirs_exist_ok=True, copy_function=shutil.copyfile)
     records = folder / "pet/records.sqlite3"
     records.unlink(missing_ok=True)
     with closing(sqlite3.connect(records)) as database:

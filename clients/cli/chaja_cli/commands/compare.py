@@ -16,6 +16,7 @@ from chaja_cli.errors import CommandError
 from chaja_cli.output import print_json, progress
 from chaja_cli.questions import Question, read_questions, resolve_labels
 from chaja_cli.throwaway import throwaway
+from chaja_examples import EXAMPLES
 
 # The answer cache is off, or every round after the first would cost nothing in any set-up.
 _ASSISTANT = """\
@@ -37,7 +38,7 @@ _INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_toke
 def run(args: Namespace) -> None:
     if args.collection not in (None, bundled.POLICY) and not args.questions:
         raise CommandError("give a file of questions about that collection", 2)
-    questions = read_questions(args.questions or bundled.EXAMPLES / "barter/questions.jsonl")
+    questions = read_questions(args.questions or EXAMPLES / "barter/questions.jsonl")
     collection = args.collection or bundled.POLICY
     with throwaway() as stack:
         if args.collection:

@@ -14,6 +14,7 @@ from chaja_cli.indexing.columns import ColumnOptions
 from chaja_cli.indexing.items import read_items
 from chaja_cli.output import say
 from chaja_cli.throwaway import STAND_IN, throwaway
+from chaja_examples import EXAMPLES
 
 _QUESTIONS = (
     "택배로 교환하면 배송비는 누가 내나요?",
@@ -62,7 +63,7 @@ def _ask(api: ChatApi) -> None:
 
 
 def _rank(client: Client) -> None:
-    items = read_items(bundled.EXAMPLES / bundled.COLLECTIONS[_LISTINGS], ColumnOptions())
+    items = read_items(EXAMPLES / bundled.COLLECTIONS[_LISTINGS], ColumnOptions())
     for query, state in zip(_QUERIES, ("cold, every item new", "warm, items met before"), strict=True):
         start = time.perf_counter()
         result = client.rank(query, items.values(), top_k=5)
