@@ -24,7 +24,7 @@ from chaja.v1 import retrieval_pb2 as pb
 from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 from chaja_examples import EXAMPLES
 from embed_service.keys import text_key
-from embed_service.retrieval.passages import readable, titled
+from embed_service.retrieval.text.passages import readable, titled
 from tests.services import STAND_IN, running_embed_service
 
 CALLS = 100

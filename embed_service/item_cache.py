@@ -9,9 +9,9 @@ from cachetools import LRUCache
 
 from embed_service.metrics import CACHE
 from embed_service.models.embedder import Embedder
-from embed_service.retrieval.items import Item, Items
-from embed_service.retrieval.keywords import extract
-from embed_service.retrieval.passages import split
+from embed_service.retrieval.index.items import Item, Items
+from embed_service.retrieval.index.keywords import extract
+from embed_service.retrieval.text.passages import split
 
 # A title and a text.
 Content = tuple[str, str]

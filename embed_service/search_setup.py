@@ -8,20 +8,20 @@ from pathlib import Path
 
 from embed_service.models.embedder import Embedder
 from embed_service.models.files import digest
-from embed_service.retrieval import calibration
-from embed_service.retrieval.calibration import LANGUAGES, Calibration, Language
-from embed_service.retrieval.synonyms import Synonyms
+from embed_service.retrieval.query.synonyms import Synonyms
+from embed_service.retrieval.ranking import calibration
+from embed_service.retrieval.ranking.calibration import LANGUAGES, Calibration, Language
 from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
-_RETRIEVAL = Path(calibration.__file__).parent
+_RETRIEVAL = Path(__file__).with_name("retrieval")
 # The ranking code is part of every key, so that no release can forget to expire what depends on it.
-_CODE = "".join(path.read_text("utf-8") for path in sorted(_RETRIEVAL.glob("*.py"))) + calibration.PROBE
+_CODE = "".join(path.read_text("utf-8") for path in sorted(_RETRIEVAL.rglob("*.py"))) + calibration.PROBE
 
 
 def load_synonyms(path: Path | None) -> Synonyms:
-    bundled = (_RETRIEVAL / "synonyms.txt").read_text("utf-8")
+    bundled = (_RETRIEVAL / "query" / "synonyms.txt").read_text("utf-8")
     try:
         return Synonyms.parse(bundled, path.read_text("utf-8-sig") if path else "")
     except UnicodeDecodeError as error:

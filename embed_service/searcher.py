@@ -13,19 +13,19 @@ from embed_service.item_cache import ItemCache
 from embed_service.metrics import step
 from embed_service.models.embedder import Embedder
 from embed_service.models.reranker import Reranker
-from embed_service.retrieval import bm25, calibration, hits, ranking
-from embed_service.retrieval.calibration import Calibration, Language
-from embed_service.retrieval.documents import Corpus, Floats, Rows
-from embed_service.retrieval.excerpts import matched_text
-from embed_service.retrieval.filters import Filter
-from embed_service.retrieval.hits import Hits
-from embed_service.retrieval.items import Items
-from embed_service.retrieval.passages import readable
-from embed_service.retrieval.query import Query, understand
-from embed_service.retrieval.ranking import Ranking
-from embed_service.retrieval.snapshot import Snapshot
-from embed_service.retrieval.synonyms import Synonyms
-from embed_service.retrieval.words import Word, fold, read
+from embed_service.retrieval.index.corpus import Corpus, Floats, Rows
+from embed_service.retrieval.index.filters import Filter
+from embed_service.retrieval.index.items import Items
+from embed_service.retrieval.index.snapshot import Snapshot
+from embed_service.retrieval.query.synonyms import Synonyms
+from embed_service.retrieval.query.understanding import Query, understand
+from embed_service.retrieval.ranking import bm25, calibration, fusion, hits
+from embed_service.retrieval.ranking.calibration import Calibration, Language
+from embed_service.retrieval.ranking.excerpts import matched_text
+from embed_service.retrieval.ranking.fusion import Ranking
+from embed_service.retrieval.ranking.hits import Hits
+from embed_service.retrieval.text.passages import readable
+from embed_service.retrieval.text.words import Word, fold, read
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ class Searcher:
         is_small = snapshot.passages <= INLINE_PASSAGES
         rows = await _step("filter", is_small, snapshot.rows, where) if where else snapshot.rows(None)
         if not len(snapshot if rows is None else rows):
-            return Hits(ranking.NOTHING, []), ""
+            return Hits(fusion.NOTHING, []), ""
         ranked, corrected, words, vector = await self._order(
             snapshot, rows, question, question.top_k + hits.SPARE_CANDIDATES
         )
@@ -116,18 +116,18 @@ class Searcher:
 
         def leaders() -> Ranking:
             cosines = None if vector is None else corpus.similarities(vector, rows)
-            return ranking.best_first(ranking.fuse(rows, cosines, keywords, calibrated.weight), depth)
+            return fusion.best_first(fusion.fuse(rows, cosines, keywords, calibrated.weight), depth)
 
         ranked = await _step("scan", is_small, leaders)
         if question.rerank:
             with step("rerank"):
-                documents = [corpus.document(row) for row in ranked.rows[: ranking.RERANKED].tolist()]
+                documents = [corpus.document(row) for row in ranked.rows[: fusion.RERANKED].tolist()]
                 texts = await asyncio.to_thread(
                     lambda: [matched_text(each, words, vector) for each in documents]
                 )
-                ranked = ranking.with_logits(ranked, await self._reranker.score(text, texts))
+                ranked = fusion.with_logits(ranked, await self._reranker.score(text, texts))
         if question.dynamic_top_k:
-            ranked = ranking.worth_returning(ranked, calibrated)
+            ranked = fusion.worth_returning(ranked, calibrated)
         return Outcome(ranked, corrected, words, vector)
 
     def _keywords(self, text: str, corpus: Corpus) -> tuple[Query, bm25.KeywordScores]:

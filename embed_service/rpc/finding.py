@@ -7,8 +7,8 @@ from chaja.structs import from_struct
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.item_cache import Content
 from embed_service.metrics import step
-from embed_service.retrieval import filters
-from embed_service.retrieval.snapshot import Snapshot
+from embed_service.retrieval.index import filters
+from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.rpc.checks import check_count, check_ids, check_text
 from embed_service.rpc.scores import scored
 from embed_service.searcher import Mode, Question, Searcher

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from chaja.v1 import retrieval_pb2 as pb
-from embed_service.retrieval.ranking import Ranking
+from embed_service.retrieval.ranking.fusion import Ranking
 
 Response = TypeVar("Response", pb.SearchResponse, pb.RankResponse)
 

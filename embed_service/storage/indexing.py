@@ -12,8 +12,8 @@ from embed_service import metrics
 from embed_service.keys import text_key
 from embed_service.models.embedder import Embedder
 from embed_service.models.engine import Floats
-from embed_service.retrieval.passages import split
-from embed_service.retrieval.snapshot import Entry
+from embed_service.retrieval.index.snapshot import Entry
+from embed_service.retrieval.text.passages import split
 from embed_service.storage.tables import Record
 from embed_service.storage.threads import in_thread
 from embed_service.storage.vectors import VectorIndex

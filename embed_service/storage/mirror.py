@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from embed_service.keys import text_key
-from embed_service.retrieval.snapshot import Snapshot
+from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.storage.catalog import Delta, Head
 from embed_service.storage.indexing import Indexed
 from embed_service.storage.tables import Record

@@ -5,10 +5,10 @@ import zlib
 
 import numpy as np
 
-from embed_service.retrieval import bm25, ranking
-from embed_service.retrieval.passages import split
-from embed_service.retrieval.query import understand
-from embed_service.retrieval.snapshot import Entry, Snapshot
+from embed_service.retrieval.index.snapshot import Entry, Snapshot
+from embed_service.retrieval.query.understanding import understand
+from embed_service.retrieval.ranking import bm25, fusion
+from embed_service.retrieval.text.passages import split
 from embed_service.search_setup import load_synonyms
 
 SYNONYMS = load_synonyms(None)
@@ -39,7 +39,7 @@ def snapshot_of(listings):
 def keyword_search(snapshot, text, synonyms=SYNONYMS):
     """The ids that match, best first, and the corrected query."""
     query = understand(text, snapshot.index, synonyms)
-    ranked = ranking.best_first(
-        ranking.fuse(snapshot.rows(None), None, bm25.score(query, snapshot.index), 0), 100
+    ranked = fusion.best_first(
+        fusion.fuse(snapshot.rows(None), None, bm25.score(query, snapshot.index), 0), 100
     )
     return [snapshot.record(row).id for row in ranked.rows[ranked.scores > 0]], query.corrected

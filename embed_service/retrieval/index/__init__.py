@@ -1,0 +1,1 @@
+"""Documents held for searching: their terms, vectors and metadata."""

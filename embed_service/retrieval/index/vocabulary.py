@@ -1,0 +1,94 @@
+"""The words of some documents, searchable by spelling and by sound. Each view is built on first use."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache, partial
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from embed_service.retrieval.index.postings import Ints
+from embed_service.retrieval.text.hangul import blur, to_keys
+from embed_service.retrieval.text.sounds import readings, sound, spellings
+from embed_service.retrieval.text.words import CACHED_WORDS, read, spelling
+
+# Queries are new, but their words recur.
+REMEMBERED_LOOK_UPS = 512
+
+
+# Each Rank has a vocabulary of its own, made of words that earlier ones had too.
+@lru_cache(CACHED_WORDS)
+def _blurred_keys(hangul: str) -> str:
+    return blur(to_keys(hangul))
+
+
+class Vocabulary:
+    def __init__(self, lines: str) -> None:
+        """`lines` holds a Hangul or an ASCII word on each line, and may repeat them."""
+        self.lines = lines
+
+    @classmethod
+    def without_repeats(cls, parts: Iterable[str]) -> "Vocabulary":
+        return cls("".join(f"{name}\n" for name in set("".join(parts).split())))
+
+    def held_by(self, terms: Ints) -> "Vocabulary":
+        """Without the words that `terms` can no longer spell, so that deleted text does not pile up."""
+        held = set(terms.tolist())
+        return Vocabulary(
+            "".join(f"{name}\n" for name in self.lines.split() if held.issuperset(spelling(read(name))))
+        )
+
+    def matching(self, pattern: str) -> set[str]:
+        return set(re.findall(f"\n({pattern})(?=\n)", f"\n{self.lines}"))
+
+    def near_latin(self, typed: str, edits: int) -> set[str]:
+        return {self._latin[at] for at in _within(typed, self._latin, edits)}
+
+    def near_hangul(self, typed: str, edits: int) -> set[str]:
+        """Words within so many keystrokes, not counting those between letters that sound alike."""
+        keys = _blurred_keys(typed)
+        if not edits and keys not in self._key_set:
+            return set()
+        return {self._hangul[at] for at in _within(keys, self._keys, edits)}
+
+    def in_other_script(self, typed: str) -> set[str]:
+        if not typed.isascii():
+            return self._latin_spellings(typed)
+        return {name for heard in readings(typed, self._sounds) for name in self._by_sound[heard]}
+
+    @cached_property
+    def _latin(self) -> list[str]:
+        return sorted(set(self.lines.encode("ascii", "ignore").decode().split()))
+
+    @cached_property
+    def _latin_spellings(self) -> Callable[[str], set[str]]:
+        return lru_cache(REMEMBERED_LOOK_UPS)(partial(spellings, latin_words=self._latin))
+
+    @cached_property
+    def _hangul(self) -> list[str]:
+        return [name for name in set(self.lines.split()) if name >= "가"]
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(map(_blurred_keys, self._hangul))
+
+    @cached_property
+    def _key_set(self) -> set[str]:
+        return set(self._keys)
+
+    @cached_property
+    def _by_sound(self) -> dict[str, list[str]]:
+        by_sound = defaultdict(list)
+        for name, heard in zip(self._hangul, map(sound, self._hangul), strict=True):
+            by_sound[heard].append(name)
+        return by_sound
+
+    @cached_property
+    def _sounds(self) -> list[str]:
+        return sorted(self._by_sound)
+
+
+def _within(typed: str, words: list[str], edits: int) -> list[int]:
+    found = process.extract(typed, words, scorer=OSA.distance, score_cutoff=edits, limit=None)
+    return [at for _, _, at in found]

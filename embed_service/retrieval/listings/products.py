@@ -1,0 +1,62 @@
+"""Whether a query names a thing, and which of its words do."""
+
+import re
+from collections.abc import Sequence
+
+from embed_service.retrieval.listings.roles import ARTICLE, head_of, is_accessory, names_a_thing
+from embed_service.retrieval.listings.wanted_ads import asks_for_something
+from embed_service.retrieval.text.lexicon import DESCRIPTORS
+from embed_service.retrieval.text.words import Word, read, spelling, terms
+
+# Up to this many words can be the name of a thing. More make a sentence.
+NAME_WORDS = 5
+
+_SENTENCE_END = re.compile(r"(?:[요까죠야줘?]|니다)\W*$")
+_SELLING = ("팔아요", "팝니다", "교환해요")
+
+
+def is_a_name(text: str, words: Sequence[Word]) -> bool:
+    if not words or len(text.split()) > NAME_WORDS or asks_for_something(text) or ends_like_a_sentence(text):
+        return False
+    return len(words) == 1 or not any(map(_is_grammar, words))
+
+
+def _is_grammar(each: Word) -> bool:
+    if each.kind == "latin":
+        return len(each.text) > 1 and not each.content
+    return each.is_verb and each.text not in _SELLING
+
+
+def ends_like_a_sentence(text: str) -> bool:
+    *rest, last = text.split() or [""]
+    return bool(rest and _SENTENCE_END.search(last[-20:])) and last not in _SELLING
+
+
+def head_terms(words: Sequence[Word]) -> list[int]:
+    things = [each for each in words if names_a_thing(each)]
+    # English too ends on its head, but a short word is more often a variant or part of a model number.
+    things = things or [
+        each for each in words if each.kind == "latin" and len(each.text) > 5 and each.text not in DESCRIPTORS
+    ]
+    things = things or [each for each in words if each.kind != "number" and len(each.text) > 1][:1]
+    accessories = [each for each in words if is_accessory(each)]
+    if not things:
+        return []
+    return spelling([head_of((accessories or things)[-1])])
+
+
+def article_terms(folded: str) -> list[int]:
+    """The term that joins 15 to 조, if the query cites one article of a law or a contract."""
+    cited = ARTICLE.findall(folded)
+    return terms(read(cited[0]))[-1:] if len(cited) == 1 else []
+
+
+def model_terms(words: Sequence[Word]) -> list[int]:
+    """Each number, with the letters on either side of it."""
+    found = []
+    for at, each in enumerate(words):
+        if each.kind == "number":
+            before = [other for other in words[max(0, at - 1) : at] if other.kind == "latin"]
+            after = [other for other in words[at + 1 : at + 2] if other.kind == "latin"]
+            found += terms([*before, each, *after])
+    return found

@@ -1,0 +1,1 @@
+"""Korean and English text as words, terms and passages."""
