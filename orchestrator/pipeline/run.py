@@ -1,9 +1,11 @@
 """The steps of a turn, in order."""
 
 from orchestrator import metrics
-from orchestrator.pipeline import alerts, persona, specialist
+from orchestrator.claude.requests import Request
+from orchestrator.pipeline import alerts, evidence, persona, specialist
+from orchestrator.pipeline.assistant import Assistant
 from orchestrator.pipeline.records import read_records
-from orchestrator.pipeline.turn import Turn
+from orchestrator.pipeline.turn import Turn, TurnInput
 from orchestrator.reply import Reply
 
 
@@ -23,3 +25,10 @@ async def run(turn: Turn) -> Reply:
 async def _converse(turn: Turn) -> Reply:
     await read_records(turn)
     return await (persona.respond(turn) if turn.config.persona else specialist.respond(turn))
+
+
+async def preview(assistant: Assistant, asked: TurnInput) -> tuple[list[str], Request]:
+    """The ids of the sections, and the specialist's first request."""
+    turn = Turn(assistant, asked)
+    found = await evidence.first_look(turn)
+    return [section.id for section in found.sections], specialist.request_for(turn, found)

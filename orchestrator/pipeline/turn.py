@@ -151,3 +151,7 @@ class Turn:
             seconds = time.perf_counter() - start
             metrics.STEP_SECONDS.labels(self.config.name, step).observe(seconds)
             self.timings_ms[step] = round(self.timings_ms.get(step, 0) + seconds * 1000, 2)
+
+
+TurnInput = Question
+Emit = Callable[[str], None] | None
