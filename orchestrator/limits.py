@@ -2,11 +2,13 @@
 
 from chaja import limits
 
-# Room for a long history in Korean, while every request in flight still fits in memory.
-CHAT_BODY_BYTES = 512 * 1024
+# Room for a long history in Korean, or a filter of thousands of values. Every request in flight may hold one.
+BODY_BYTES = 512 * 1024
+# 300 items of 2,000 Hangul syllables each, even when JSON escapes every one. gRPC takes more.
+BATCH_BODY_BYTES = 4 * 1024 * 1024
 # A client that trickles its body holds one of the slots for requests in flight.
 BODY_SECONDS = 30
-# A message is searched for as it stands.
+# A message becomes a search query.
 MESSAGE_CHARS = limits.QUERY_CHARS
 HISTORY_MESSAGES = 200
 HISTORY_MESSAGE_CHARS = 20_000
@@ -16,5 +18,5 @@ PROFILE_CHARS = 4_000
 ID_CHARS = 200
 # A conversation is read back in one response.
 CONVERSATION_TURNS = 5_000
-# Anyone with the read key can add one, so the oldest make room.
+# Anyone with the read key can add one, so the oldest are dropped past this many.
 UNANSWERED_QUESTIONS = 20_000

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 import chaja
-from orchestrator.assistant import load_assistants
 from orchestrator.chat import Chat
 from orchestrator.conversations.store import MIGRATIONS, Store
 from orchestrator.http.app import create_app
+from orchestrator.pipeline.assistant import load_assistants
 from orchestrator.settings import Settings
 from service_kit.database import open_database
 from service_kit.errors import StartupError
@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 
 
 async def serve(settings: Settings) -> None:
-    # What start-up makes lives for ever. Scanning it slows the start by a quarter, and later pauses replies.
+    # Objects made at start-up are never freed. Garbage collection over them slows the start by a quarter and
+    # later pauses replies, so it is off until they are frozen below.
     gc.disable()
     async with AsyncExitStack() as stack:
         retrieval = await stack.enter_async_context(_connect(settings))

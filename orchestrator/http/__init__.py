@@ -1,1 +1,1 @@
-"""The HTTP layer. `app.py` says how to add a route."""
+"""The HTTP layer. `routing.py` says how to add a route."""

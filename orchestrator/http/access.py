@@ -1,33 +1,20 @@
 """Who may call which route."""
 
-from collections.abc import Callable
-from typing import TypeVar
-
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from orchestrator.errors import ApiError
+from orchestrator.http.routing import ROUTES
 from orchestrator.http.state import SETTINGS
 from service_kit.access import Access, access_of
 from service_kit.settings import is_loopback
 
-H = TypeVar("H", bound=Handler)
-
-
-def needs(access: Access) -> Callable[[H], H]:
-    """Lowers what a route needs from the backend key. Put it below the route's decorator."""
-
-    def mark(handler: H) -> H:
-        vars(handler)["needs"] = access
-        return handler
-
-    return mark
-
 
 def needed_for(request: web.Request) -> Access:
+    # A caller with no key does not learn which paths exist.
     if request.match_info.http_exception:
         return Access.READ
-    return getattr(request.match_info.handler, "needs", Access.FULL)
+    return request.app[ROUTES][request.match_info.handler].access
 
 
 def allows(request: web.Request, needed: Access) -> bool:
@@ -51,7 +38,7 @@ async def check_access(request: web.Request, handler: Handler) -> web.StreamResp
 
 
 def _refuse_other_sites(request: web.Request) -> None:
-    """Any web page can make a browser call loopback, or point its own name at it."""
+    """Stops cross-site requests and DNS rebinding, by which any web page could reach an open local server."""
     host = request.headers.get("Host", "").lower()
     name, _, port = host.rpartition(":")
     if not is_loopback(name if port.isdecimal() else host):

@@ -1,23 +1,16 @@
-"""The aiohttp application.
+"""The aiohttp application."""
 
-To add a route: put it in a module's `web.RouteTableDef`, and add that table below. It needs the backend key
-unless `@needs(...)` says otherwise. Read its body with `read_json`. To fail, raise `ApiError` or let a
-`ChajaError` pass.
-"""
+import pkgutil
+from importlib import import_module
 
 from aiohttp import web
 
 import chaja
 from orchestrator.chat import Chat
-from orchestrator.http import state
+from orchestrator.http import routes, state
 from orchestrator.http.access import check_access
-from orchestrator.http.console.routes import routes as console_routes
-from orchestrator.http.gateway.routes import routes as gateway_routes
 from orchestrator.http.middleware import add_common_headers, observe, shed_load
-from orchestrator.http.openapi.routes import routes as openapi_routes
-from orchestrator.http.routes import chat as chat_routes
-from orchestrator.http.routes import data as data_routes
-from orchestrator.http.routes import health as health_routes
+from orchestrator.http.routing import Route, serve_routes
 from orchestrator.settings import Settings
 
 
@@ -30,10 +23,10 @@ def create_app(
     app[state.CHAT] = chat
     app[state.HAS_CLAUDE] = has_claude
     app.on_response_prepare.append(add_common_headers)
-    app.add_routes(health_routes.routes)
-    app.add_routes(chat_routes.routes)
-    app.add_routes(data_routes.routes)
-    app.add_routes(gateway_routes)
-    app.add_routes(console_routes)
-    app.add_routes(openapi_routes)
+    serve_routes(app, _find_routes())
     return app
+
+
+def _find_routes() -> list[Route]:
+    modules = pkgutil.walk_packages(routes.__path__, f"{routes.__name__}.")
+    return [route for module in modules for route in getattr(import_module(module.name), "routes", ())]

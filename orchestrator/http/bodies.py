@@ -1,6 +1,7 @@
 """JSON in and out."""
 
 import asyncio
+import codecs
 from typing import TypeVar
 
 from aiohttp import web
@@ -19,10 +20,8 @@ class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
-async def read_json(
-    request: web.Request, model: type[Model], max_bytes: int = limits.CHAT_BODY_BYTES
-) -> Model:
-    # A web page can post other types to any server without the browser asking that server first.
+async def read_json(request: web.Request, model: type[Model], max_bytes: int) -> Model:
+    # Browsers let any web page post forms and plain text here. JSON needs a CORS preflight, which fails.
     if request.content_type != "application/json":
         raise ApiError(415, "the Content-Type must be application/json")
     try:
@@ -30,7 +29,7 @@ async def read_json(
             raise web.HTTPRequestEntityTooLarge(max_bytes)
         async with asyncio.timeout(limits.BODY_SECONDS):
             body = await request.clone(client_max_size=max_bytes).read()
-        return model.model_validate_json(body.removeprefix(b"\xef\xbb\xbf"))
+        return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
     except web.HTTPRequestEntityTooLarge:
         raise ApiError(413, f"the body must be at most {max_bytes:,} bytes") from None
     except web.RequestPayloadError:

@@ -4,6 +4,7 @@ import logging
 
 import sqlalchemy as sa
 from aiohttp import web
+from pydantic import BaseModel
 
 import chaja
 from orchestrator.errors import ApiError
@@ -30,9 +31,18 @@ _CODES = {
 }
 
 
-def describe(error: Exception) -> tuple[int, dict[str, object]]:
+class Failure(BaseModel):
+    code: str
+    message: str
+
+
+class Error(BaseModel):
+    error: Failure
+
+
+def describe(error: Exception) -> tuple[int, Error]:
     status, message = _status_and_message(error)
-    return status, {"error": {"code": _CODES.get(status, "invalid_request"), "message": message}}
+    return status, Error(error=Failure(code=_CODES.get(status, "invalid_request"), message=message))
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:

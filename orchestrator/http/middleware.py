@@ -17,7 +17,7 @@ from service_kit.access import Access
 
 log = logging.getLogger(__name__)
 
-_CLIENT_LEFT = 499
+_CLIENT_LEFT = 499  # nginx's status for it. It is counted, never sent.
 _STATUS_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 
 

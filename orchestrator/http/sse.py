@@ -3,13 +3,17 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
 from aiohttp import web
 from pydantic_core import to_json
 
 from orchestrator.http.failures import describe
+from orchestrator.http.routing import Content
 from orchestrator.reply import Reply
+
+_EVENTS = "With `stream`: `delta` events of `text`, then `done` (a Reply) or `error` (an Error)."
+EventStream = Annotated[web.StreamResponse, Content("text/event-stream", description=_EVENTS)]
 
 _KEEP_ALIVE_SECONDS = 10
 _KEEP_ALIVE = b": keep-alive\n\n"
@@ -21,7 +25,7 @@ _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 async def stream_reply(
     request: web.Request, produce: Callable[[Callable[[str], None]], Coroutine[Any, Any, Reply]]
-) -> web.StreamResponse:
+) -> EventStream:
     """The stream opens when `produce` first emits, so an error before then keeps its HTTP status."""
     pieces: asyncio.Queue[str | None] = asyncio.Queue()
     turn = asyncio.create_task(produce(pieces.put_nowait))
@@ -30,7 +34,7 @@ async def stream_reply(
     try:
         piece = await pieces.get()
         if piece is None:
-            turn.result()
+            turn.result()  # Raises if the turn failed before its first piece.
         with suppress(ConnectionError):
             await response.prepare(request)
             sent = ""

@@ -3,9 +3,9 @@
 from aiohttp import web
 
 import chaja
-from orchestrator.assistant import Assistant
 from orchestrator.chat import Chat
 from orchestrator.errors import ApiError
+from orchestrator.pipeline.assistant import Assistant
 from orchestrator.settings import Settings
 from service_kit.logs import request_id
 

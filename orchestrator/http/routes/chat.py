@@ -2,94 +2,122 @@
 
 from collections.abc import Callable, Coroutine, Sequence
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal
 
 from aiohttp import web
+from pydantic import AfterValidator, BaseModel, Field
 
-from orchestrator.assistant import Assistant
-from orchestrator.chat import Emit
-from orchestrator.claude.requests import Message, request_text
+from orchestrator import limits
+from orchestrator.claude.requests import Message, as_json, request_text
+from orchestrator.conversations.address import Address
 from orchestrator.conversations.history import for_prompt
-from orchestrator.http.access import needs, require
-from orchestrator.http.bodies import json_response, read_json
-from orchestrator.http.chat_bodies import AskBody, HistoryMessage, MessageBody, address_of, checked_id
-from orchestrator.http.sse import stream_reply
-from orchestrator.http.state import CHAT, HAS_CLAUDE, assistant_for
-from orchestrator.pipeline import evidence, specialist
-from orchestrator.pipeline.turn import Question, Turn
+from orchestrator.http.access import require
+from orchestrator.http.bodies import Body
+from orchestrator.http.ids import Id
+from orchestrator.http.routing import Routes, header
+from orchestrator.http.sse import EventStream, stream_reply
+from orchestrator.http.state import CHAT
+from orchestrator.pipeline import run
+from orchestrator.pipeline.assistant import Assistant
+from orchestrator.pipeline.turn import Emit, TurnInput
 from orchestrator.reply import Reply
-from orchestrator.text import estimate_tokens
+from orchestrator.text import clean, estimate_tokens
 from service_kit.access import Access
 
-routes = web.RouteTableDef()
+routes = Routes("chat")
 
 
-@routes.get("/v1/assistants")
-@needs(Access.READ)
-async def list_assistants(request: web.Request) -> web.Response:
-    configs = [assistant.config for assistant in request.app[CHAT].assistants.values()]
-    assistants = [
-        {
-            "name": config.name,
-            "collection": config.collection,
-            "takes_profile": config.takes_profile,
-            "actions": list(config.all_actions),
-        }
-        for config in configs
-    ]
-    return json_response({"assistants": assistants, "claude": request.app[HAS_CLAUDE]})
+def _message(text: str) -> str:
+    text = clean(text)
+    if not text:
+        raise ValueError("must not be empty")
+    if len(text) > limits.MESSAGE_CHARS:
+        raise ValueError(f"must be at most {limits.MESSAGE_CHARS} characters")
+    return text
 
 
-@routes.post("/v1/assistants/{name}/ask")
-@needs(Access.READ)
-async def ask(request: web.Request) -> web.StreamResponse:
-    assistant, body = assistant_for(request), await read_json(request, AskBody)
+def _profile(profile: dict[str, Any]) -> dict[str, Any]:
+    if len(as_json(profile)) > limits.PROFILE_CHARS:
+        raise ValueError(f"must be at most {limits.PROFILE_CHARS} characters of JSON")
+    return profile
+
+
+class HistoryMessage(Body):
+    role: Literal["user", "assistant"]
+    content: str = Field(max_length=limits.HISTORY_MESSAGE_CHARS)
+
+
+class _TurnBody(Body):
+    message: Annotated[str, AfterValidator(_message)]
+    profile: Annotated[dict[str, Any], AfterValidator(_profile)] | None = None
+    stream: bool | None = None
+
+
+class AskBody(_TurnBody):
+    user_id: Id | None = None
+    history: Annotated[list[HistoryMessage], Field(max_length=limits.HISTORY_MESSAGES)] | None = None
+
+
+class MessageBody(_TurnBody):
+    user_id: Id
+
+
+class Preview(BaseModel):
+    section_ids: list[str]
+    characters: int
+    estimated_tokens: int
+    request: dict[str, Any]
+
+
+IdempotencyKey = Annotated[
+    Id | None,
+    header("Idempotency-Key", "A repeat in the same conversation returns the stored reply and adds nothing."),
+]
+
+
+@routes.post("/v1/assistants/{name}/ask", Access.READ)
+async def ask(request: web.Request, assistant: Assistant, body: AskBody) -> Reply | EventStream:
+    """Answer one message; a user_id needs the backend key."""
     if body.user_id:
         require(request, Access.FULL, "naming a user_id")
-    question = _question(assistant, body, body.history or ())
-    return await _respond(request, body.stream, partial(request.app[CHAT].ask, assistant, question))
+    turn_input = _turn_input(assistant, body, body.history or ())
+    return await _respond(request, body.stream, partial(request.app[CHAT].ask, assistant, turn_input))
 
 
-@routes.post("/v1/assistants/{name}/conversations/{id:[^/]+}/messages")
-async def send_message(request: web.Request) -> web.StreamResponse:
-    assistant, body = assistant_for(request), await read_json(request, MessageBody)
-    key = request.headers.get("Idempotency-Key")
-    send = partial(
-        request.app[CHAT].send,
-        assistant,
-        address_of(request, body.user_id),
-        _question(assistant, body),
-        checked_id("Idempotency-Key", key) if key else None,
-    )
+@routes.post("/v1/assistants/{name}/conversations/{id}/messages")
+async def send_message(
+    request: web.Request, assistant: Assistant, id: Id, body: MessageBody, key: IdempotencyKey = None
+) -> Reply | EventStream:
+    """Answer a message in a stored conversation."""
+    address = Address(assistant.config.name, id, body.user_id)
+    send = partial(request.app[CHAT].send, assistant, address, _turn_input(assistant, body), key)
     return await _respond(request, body.stream, send)
 
 
 @routes.post("/v1/assistants/{name}/preview")
-async def preview(request: web.Request) -> web.Response:
-    assistant, body = assistant_for(request), await read_json(request, AskBody)
-    turn = Turn(assistant, _question(assistant, body, body.history or ()))
-    found = await evidence.first_look(turn)
-    claude_request = specialist.request_for(turn, found)
+async def preview(request: web.Request, assistant: Assistant, body: AskBody) -> Preview:
+    """Show what would be sent to Claude."""
+    section_ids, claude_request = await run.preview(
+        assistant, _turn_input(assistant, body, body.history or ())
+    )
     text = request_text(claude_request)
-    return json_response(
-        {
-            "section_ids": [section.id for section in found.sections],
-            "characters": len(text),
-            "estimated_tokens": estimate_tokens(text),
-            "request": claude_request,
-        }
+    return Preview(
+        section_ids=section_ids,
+        characters=len(text),
+        estimated_tokens=estimate_tokens(text),
+        request=claude_request,
     )
 
 
-def _question(
+def _turn_input(
     assistant: Assistant, body: AskBody | MessageBody, history: Sequence[HistoryMessage] = ()
-) -> Question:
+) -> TurnInput:
     profile = body.profile if assistant.config.takes_profile else None
     messages = for_prompt(Message(each.role, each.content) for each in history)
-    return Question(body.message, body.user_id, profile or {}, messages)
+    return TurnInput(body.message, body.user_id, profile or {}, messages)
 
 
 async def _respond(
     request: web.Request, stream: bool | None, produce: Callable[[Emit], Coroutine[Any, Any, Reply]]
-) -> web.StreamResponse:
-    return await stream_reply(request, produce) if stream else json_response(await produce(None))
+) -> Reply | EventStream:
+    return await stream_reply(request, produce) if stream else await produce(None)

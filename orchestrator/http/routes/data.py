@@ -1,81 +1,128 @@
 """Reading and deleting what is stored."""
 
 from datetime import UTC, datetime
+from typing import Annotated, Literal
 
 from aiohttp import web
+from pydantic import BaseModel, Field
 
 from orchestrator import limits
 from orchestrator.conversations import turns, unanswered
-from orchestrator.errors import ApiError
-from orchestrator.http.bodies import json_response
-from orchestrator.http.chat_bodies import address_of, checked_id
-from orchestrator.http.state import CHAT, assistant_for
+from orchestrator.conversations.address import Address
+from orchestrator.http.ids import Id
+from orchestrator.http.routing import Routes
+from orchestrator.http.state import CHAT
+from orchestrator.pipeline.assistant import Assistant
+from orchestrator.reply import Reason, Source
 
-routes = web.RouteTableDef()
-
-_CONVERSATION = "/v1/assistants/{name}/conversations/{id:[^/]+}"
-_USER = "/v1/users/{user_id:[^/]+}"
-
-
-@routes.get(_CONVERSATION)
-async def get_conversation(request: web.Request) -> web.Response:
-    address = address_of(request, request.query.get("user_id", ""))
-    return json_response(_conversation(*await request.app[CHAT].store.read(turns.read_whole, address)))
+routes = Routes("data")
 
 
-@routes.delete(_CONVERSATION)
-async def delete_conversation(request: web.Request) -> web.Response:
-    # A mistyped name must not read as a deletion that happened.
-    assistant_for(request)
-    await request.app[CHAT].delete_conversation(address_of(request, request.query.get("user_id", "")))
-    return web.Response(status=204)
+class UserMessage(BaseModel):
+    role: Literal["user"] = "user"
+    content: str
+    created_at: datetime
 
 
-@routes.get(_USER)
-async def get_user(request: web.Request) -> web.Response:
-    store, user_id = request.app[CHAT].store, checked_id("user_id", request.match_info["user_id"])
+class AssistantMessage(BaseModel):
+    role: Literal["assistant"] = "assistant"
+    content: str
+    created_at: datetime
+    action: str
+    reason: Reason
+    agent: str
+    sources: list[Source]
+
+
+class Conversation(BaseModel):
+    id: str
+    assistant: str
+    user_id: str
+    summary: str
+    messages: list[UserMessage | AssistantMessage]
+
+
+class AskedQuestion(BaseModel):
+    assistant: str
+    question: str
+    asked_at: datetime
+
+
+class UserData(BaseModel):
+    user_id: str
+    conversations: list[Conversation]
+    unanswered: list[AskedQuestion]
+
+
+class CountedQuestion(BaseModel):
+    question: str
+    count: int
+    last_asked_at: datetime
+
+
+class UnansweredQuestions(BaseModel):
+    questions: list[CountedQuestion]
+
+
+@routes.get("/v1/assistants/{name}/conversations/{id}")
+async def get_conversation(request: web.Request, name: Id, id: Id, user_id: Id) -> Conversation:
+    """Read a conversation."""
+    return _conversation(*await request.app[CHAT].store.read(turns.read_whole, Address(name, id, user_id)))
+
+
+@routes.delete("/v1/assistants/{name}/conversations/{id}")
+async def delete_conversation(request: web.Request, assistant: Assistant, id: Id, user_id: Id) -> None:
+    """Delete a conversation."""
+    # The assistant must exist, or a mistyped name would read as a deletion that happened.
+    await request.app[CHAT].delete_conversation(Address(assistant.config.name, id, user_id))
+
+
+@routes.get("/v1/users/{user_id}")
+async def get_user(request: web.Request, user_id: Id) -> UserData:
+    """Read all of a user's data."""
+    store = request.app[CHAT].store
     conversations = [_conversation(*each) for each in await store.read(turns.read_all_of, user_id)]
     questions = [
-        {"assistant": assistant, "question": question, "asked_at": _time(at)}
+        AskedQuestion(assistant=assistant, question=question, asked_at=_time(at))
         for assistant, question, at in await store.read(unanswered.asked_by, user_id)
     ]
-    return json_response({"user_id": user_id, "conversations": conversations, "unanswered": questions})
+    return UserData(user_id=user_id, conversations=conversations, unanswered=questions)
 
 
-@routes.delete(_USER)
-async def delete_user(request: web.Request) -> web.Response:
-    await request.app[CHAT].delete_user(checked_id("user_id", request.match_info["user_id"]))
-    return web.Response(status=204)
+@routes.delete("/v1/users/{user_id}")
+async def delete_user(request: web.Request, user_id: Id) -> None:
+    """Delete all of a user's data."""
+    await request.app[CHAT].delete_user(user_id)
 
 
 @routes.get("/v1/assistants/{name}/unanswered")
-async def list_unanswered(request: web.Request) -> web.Response:
-    name, limit = assistant_for(request).config.name, request.query.get("limit", "100")
-    if not (limit.isdecimal() and len(limit) < 10 and 1 <= int(limit) <= limits.UNANSWERED_QUESTIONS):
-        raise ApiError(400, f"limit: must be a whole number from 1 to {limits.UNANSWERED_QUESTIONS}")
+async def list_unanswered(
+    request: web.Request,
+    assistant: Assistant,
+    limit: Annotated[int, Field(ge=1, le=limits.UNANSWERED_QUESTIONS)] = 100,
+) -> UnansweredQuestions:
+    """List questions that found no answer, most asked first."""
+    rows = await request.app[CHAT].store.read(unanswered.most_asked, assistant.config.name, limit)
     questions = [
-        {"question": question, "count": count, "last_asked_at": _time(at)}
-        for question, count, at in await request.app[CHAT].store.read(unanswered.most_asked, name, int(limit))
+        CountedQuestion(question=text, count=count, last_asked_at=_time(at)) for text, count, at in rows
     ]
-    return json_response({"questions": questions})
+    return UnansweredQuestions(questions=questions)
 
 
-def _conversation(conversation: turns.Conversation, stored: list[turns.StoredTurn]) -> dict[str, object]:
-    messages = []
+def _conversation(conversation: turns.Conversation, stored: list[turns.StoredTurn]) -> Conversation:
+    messages: list[UserMessage | AssistantMessage] = []
     for turn in stored:
         created_at = _time(turn.created_at)
         details = turn.reply.model_dump(include={"action", "reason", "agent", "sources"})
-        messages.append({"role": "user", "content": turn.message, "created_at": created_at})
-        messages.append(
-            {"role": "assistant", "content": turn.reply.answer, "created_at": created_at, **details}
-        )
-    return {
-        "id": conversation.id,
-        "assistant": conversation.assistant,
-        "user_id": conversation.user_id,
-        "summary": conversation.summary,
-        "messages": messages,
-    }
+        messages.append(UserMessage(content=turn.message, created_at=created_at))
+        messages.append(AssistantMessage(content=turn.reply.answer, created_at=created_at, **details))
+    return Conversation(
+        id=conversation.id,
+        assistant=conversation.assistant,
+        user_id=conversation.user_id,
+        summary=conversation.summary,
+        messages=messages,
+    )
 
 
 def _time(seconds: float) -> datetime:

@@ -5,7 +5,7 @@ import pytest
 
 import chaja
 from chaja import limits
-from orchestrator.http.gateway.bodies import BATCH_BODY_BYTES
+from orchestrator.limits import BATCH_BODY_BYTES
 
 ITEMS = [{"id": "k", "title": "전기 주전자"}, {"id": "b", "title": "접이식 자전거", "text": "거의 새것"}]
 TEXTS = ["배송비는 누가 내나요?", "닉네임 변경"]

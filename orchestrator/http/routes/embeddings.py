@@ -5,12 +5,19 @@ import struct
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
+from aiohttp import web
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 import chaja
 from chaja import limits
 from orchestrator.errors import ApiError
 from orchestrator.http.bodies import Body
+from orchestrator.http.routing import Routes
+from orchestrator.http.state import retrieval_for
+from orchestrator.limits import BATCH_BODY_BYTES
+from service_kit.access import Access
+
+routes = Routes("search")
 
 
 def _as_texts(value: object) -> object:
@@ -69,7 +76,10 @@ class Embeddings(BaseModel):
     usage: UncountedTokens = Field(default_factory=UncountedTokens)
 
 
-def to_reply(body: EmbeddingsBody, embeddings: Sequence[chaja.Embedding]) -> Embeddings:
+@routes.post("/v1/embeddings", Access.READ, BATCH_BODY_BYTES)
+async def embed(request: web.Request, body: EmbeddingsBody) -> Embeddings:
+    """Turn texts into unit vectors, in OpenAI's format."""
+    embeddings = await retrieval_for(request).embed(body.input, body.model)
     dimensions = len(embeddings[0].values)
     if body.dimensions not in (None, dimensions):
         raise ApiError(400, f"dimensions: this model's vectors have {dimensions}, and cannot be resized")

@@ -1,19 +1,20 @@
-"""The files hold no data, so they need no key. The page asks for one when the API refuses it."""
+"""A page for trying search and chat. Its files hold no data, so they need no key."""
 
 from pathlib import Path
+from typing import Annotated
 
 from aiohttp import web
 
-from orchestrator.http.access import needs
+from orchestrator.http.routing import Content, Routes
 from service_kit.access import Access
 
-routes = web.RouteTableDef()
+routes = Routes("server")
 
-# The system's own table of types can be wrong, and browsers refuse a module of the wrong type.
+# Not `mimetypes`: the system's table can be wrong, and browsers refuse a script of the wrong type.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _FILES = {
     path.name: (path.read_bytes(), _TYPES[path.suffix])
-    for path in (Path(__file__).parent / "static").iterdir()
+    for path in (Path(__file__).parents[1] / "console").iterdir()
     if path.suffix in _TYPES
 }
 _POLICY = (
@@ -32,12 +33,16 @@ _POLICY = (
 _HEADERS = {"Content-Security-Policy": "; ".join(_POLICY), "Referrer-Policy": "no-referrer"}
 
 
-@routes.get("/")
-@routes.get("/console/{file}")
-@needs(Access.NONE)
-async def console(request: web.Request) -> web.Response:
-    name = request.match_info.get("file", "index.html")
-    if name not in _FILES:
+@routes.get("/", Access.NONE)
+async def get_console(request: web.Request) -> Annotated[web.Response, Content("text/html")]:
+    """The console."""
+    return await get_console_file(request, "index.html")
+
+
+@routes.get("/console/{file}", Access.NONE)
+async def get_console_file(request: web.Request, file: str) -> Annotated[web.Response, Content("*/*")]:
+    """A file of the console."""
+    if file not in _FILES:
         raise web.HTTPNotFound
-    body, content_type = _FILES[name]
+    body, content_type = _FILES[file]
     return web.Response(body=body, content_type=content_type, charset="utf-8", headers=_HEADERS)

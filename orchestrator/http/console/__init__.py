@@ -1,1 +1,0 @@
-"""A page for trying search and chat. `static/` is served as it stands."""

@@ -1,1 +1,0 @@
-"""The embedding service's read calls as JSON, for callers without gRPC."""
