@@ -5,19 +5,17 @@ If the RPC fails, the yield raises.
 """
 
 import re
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable
 from typing import Any, TypeVar
 
 from chaja import _wire
 from chaja.errors import InvalidRequest
-from chaja.structs import to_struct
 from chaja.types import (
     Collection,
     Document,
     DocumentPage,
     Embedding,
     Item,
-    Mode,
     Model,
     RankedItem,
     RankResult,
@@ -33,7 +31,6 @@ Call = Generator[tuple[str, Any], Any, T]
 
 
 def embed(texts: Iterable[str], role: Role) -> Call[list[Embedding]]:
-    """Turns any number of bare texts into unit vectors, in order."""
     wire_role = _wire.choice("role", role, _wire.ROLES)
     batches = _wire.batches(_wire.many("texts", texts), len)
     responses = yield from _each("Embed", batches, lambda batch: pb.EmbedRequest(texts=batch, role=wire_role))
@@ -42,64 +39,25 @@ def embed(texts: Iterable[str], role: Role) -> Call[list[Embedding]]:
     ]
 
 
-def search(
-    collection: str,
-    query: str,
-    *,
-    top_k: int = 10,
-    where: Mapping[str, Any] | None = None,
-    mode: Mode = "hybrid",
-    rerank: bool = False,
-    dynamic_top_k: bool = False,
-) -> Call[SearchResult]:
-    """Finds the documents that best answer a query, best first."""
-    request = pb.SearchRequest(
-        collection=collection,
-        query=query,
-        top_k=top_k,
-        where=to_struct(where, "where") if where else None,
-        mode=_wire.choice("mode", mode, _wire.MODES),
-        rerank=rerank,
-        dynamic_top_k=dynamic_top_k,
-    )
-    response = yield "Search", request
+def search(**fields: Any) -> Call[SearchResult]:
+    response = yield "Search", pb.SearchRequest(**_wire.query_fields(fields))
     hits = [_wire.to_hit(hit) for hit in response.hits]
     return SearchResult(hits, response.revision, response.corrected_query)
 
 
-def rank(
-    query: str,
-    items: Iterable[Item],
-    *,
-    top_k: int = 0,
-    mode: Mode = "hybrid",
-    rerank: bool = False,
-    dynamic_top_k: bool = False,
-) -> Call[RankResult]:
-    """Orders your own items, best first. A top_k of 0 returns them all."""
-    request = pb.RankRequest(
-        query=query,
-        top_k=top_k,
-        mode=_wire.choice("mode", mode, _wire.MODES),
-        rerank=rerank,
-        dynamic_top_k=dynamic_top_k,
-    )
+def rank(items: Iterable[Item], **fields: Any) -> Call[RankResult]:
+    request = pb.RankRequest(**_wire.query_fields(fields))
     response = yield "Rank", _wire.with_items(request, items)
     ranked = [RankedItem(item.id, item.score, _wire.to_signals(item.signals)) for item in response.items]
     return RankResult(ranked, response.corrected_query)
 
 
 def warm_items(items: Iterable[Item]) -> Call[None]:
-    """Embeds items ahead of time, so that the first rank to meet them is fast."""
     batches = _wire.batches(items, lambda item: len(item.title) + len(item.text))
     yield from _each("WarmItems", batches, lambda batch: _wire.with_items(pb.WarmItemsRequest(), batch))
 
 
 def upsert(collection: str, documents: Iterable[Document]) -> Call[str]:
-    """Adds or replaces whole documents and returns the new revision.
-
-    A large list is sent as several commits. Use replace_source for one.
-    """
     batches = _wire.document_batches(documents) or [[]]
     responses = yield from _each(
         "Upsert", batches, lambda batch: pb.UpsertRequest(collection=collection, documents=batch)
@@ -108,7 +66,6 @@ def upsert(collection: str, documents: Iterable[Document]) -> Call[str]:
 
 
 def delete(collection: str, ids: Iterable[str]) -> Call[int]:
-    """Removes documents and returns how many existed."""
     batches = _wire.batches(_wire.many("ids", ids), len)
     responses = yield from _each(
         "Delete", batches, lambda batch: pb.DeleteRequest(collection=collection, ids=batch)
@@ -117,14 +74,8 @@ def delete(collection: str, ids: Iterable[str]) -> Call[int]:
 
 
 def replace_source(
-    collection: str,
-    source: str,
-    documents: Iterable[Document],
-    *,
-    settings: str | None = None,
-    dry_run: bool = False,
+    collection: str, source: str, documents: Iterable[Document], settings: str | None, dry_run: bool
 ) -> Call[SourceChanges]:
-    """Makes these the only documents from a source, in one commit."""
     first = pb.ReplaceSourceRequest(collection=collection, source=source, settings=settings, dry_run=dry_run)
     rest = [pb.ReplaceSourceRequest(documents=batch) for batch in _wire.document_batches(documents)]
     response = yield "ReplaceSource", iter([first, *rest])
@@ -132,7 +83,6 @@ def replace_source(
 
 
 def get_documents(collection: str, ids: Iterable[str]) -> Call[list[Document]]:
-    """Reads whole documents, in the order asked. Unknown ids are left out."""
     batches = _wire.batches(_wire.many("ids", ids), len)
     responses = yield from _each(
         "GetDocuments", batches, lambda batch: pb.GetDocumentsRequest(collection=collection, ids=batch)
@@ -141,9 +91,8 @@ def get_documents(collection: str, ids: Iterable[str]) -> Call[list[Document]]:
 
 
 def list_documents(
-    collection: str, *, source: str | None = None, page_size: int = 100, page_token: str = ""
+    collection: str, source: str | None, page_size: int, page_token: str
 ) -> Call[DocumentPage]:
-    """Reads one page of documents, ordered by id. The last page has an empty next_page_token."""
     request = pb.ListDocumentsRequest(
         collection=collection, source=source, page_size=page_size, page_token=page_token
     )
@@ -177,7 +126,7 @@ def get_model() -> Call[Model]:
 
 
 def _each(rpc: str, batches: Iterable[list[T]], to_request: Callable[[list[T]], Any]) -> Call[list[Any]]:
-    """One RPC for each batch. An error such as `texts[3] is empty` counts through the whole list."""
+    """One RPC for each batch. The index in an error such as `texts[3] is empty` is into the whole list."""
     responses = []
     sent = 0
     try:

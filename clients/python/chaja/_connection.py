@@ -29,7 +29,7 @@ _SERVICE_CONFIG = {
     "loadBalancingConfig": [{"round_robin": {}}],
     "methodConfig": [
         {"name": [{"service": _SERVICE}], "retryPolicy": _RETRY},
-        # Every other call leaves the same state when repeated; a second drop would read as NotFound.
+        # Not retried: if the first try succeeded, the second would fail with NotFound.
         {"name": [{"service": _SERVICE, "method": "DropCollection"}]},
     ],
 }

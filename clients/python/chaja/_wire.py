@@ -1,7 +1,7 @@
 """Between the SDK's values and the wire's messages."""
 
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import fields
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
@@ -18,7 +18,7 @@ HasItems = TypeVar("HasItems", pb.RankRequest, pb.WarmItemsRequest)
 ROLES = {"query": pb.TEXT_ROLE_QUERY, "passage": pb.TEXT_ROLE_PASSAGE}
 MODES = {"hybrid": pb.SEARCH_MODE_HYBRID, "vector": pb.SEARCH_MODE_VECTOR, "keyword": pb.SEARCH_MODE_KEYWORD}
 
-# Some seconds of embedding on a small CPU, so that each call of a split batch meets its deadline.
+# Characters or bytes in one RPC: a few seconds of embedding on a small CPU, well within its deadline.
 _BATCH_SIZE = 150_000
 
 
@@ -26,6 +26,14 @@ def choice(name: str, value: str, choices: Mapping[str, T]) -> T:
     if value not in choices:
         raise InvalidRequest(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return choices[value]
+
+
+def query_fields(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of search or rank as request fields. Those not named here go as they are."""
+    fields = {**arguments, "mode": choice("mode", arguments["mode"], MODES)}
+    if "where" in fields:
+        fields["where"] = to_struct(fields["where"], "where") if fields["where"] else None
+    return fields
 
 
 def many(name: str, values: Iterable[T]) -> Iterable[T]:
@@ -98,4 +106,4 @@ def to_hit(hit: pb.Hit) -> Hit:
 def to_flat(kind: type[T], message: Message) -> T:
     """For values whose fields are all scalars with the message's names."""
     dataclass: Any = kind
-    return kind(*(getattr(message, field.name) for field in fields(dataclass)))
+    return kind(*(getattr(message, field.name) for field in dataclasses.fields(dataclass)))

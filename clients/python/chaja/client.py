@@ -1,9 +1,8 @@
-"""The blocking and the asyncio client. They have the same methods."""
+"""The blocking and the asyncio client. Each spells out the same methods, and `_calls.py` does their work."""
 
-import functools
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -11,8 +10,21 @@ from google.protobuf.message import DecodeError
 from chaja import _calls
 from chaja._connection import ChannelOptions, Connection
 from chaja.errors import InvalidRequest, from_rpc_error
+from chaja.types import (
+    Collection,
+    Document,
+    DocumentPage,
+    Embedding,
+    Item,
+    Mode,
+    Model,
+    RankResult,
+    Role,
+    SearchResult,
+    Source,
+    SourceChanges,
+)
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -31,44 +43,9 @@ def _bad_values_refused() -> Iterator[None]:
         raise InvalidRequest(str(error)) from error
 
 
-def _blocking(call: Callable[P, _calls.Call[T]]) -> Callable[Concatenate["Client", P], T]:
-    @functools.wraps(call, assigned=("__name__", "__doc__"))
-    def method(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps = call(*args, **kwargs)
-        with _bad_values_refused():
-            try:
-                step = next(steps)
-                while True:
-                    try:
-                        step = steps.send(client._send(*step))
-                    except grpc.RpcError as error:
-                        step = steps.throw(from_rpc_error(error))
-            except StopIteration as finished:
-                return cast(T, finished.value)
-
-    del method.__wrapped__  # help() would take the call's first parameter for self.
-    return method
-
-
-def _awaitable(
-    call: Callable[P, _calls.Call[T]],
-) -> Callable[Concatenate["AsyncClient", P], Coroutine[Any, Any, T]]:
-    @functools.wraps(call, assigned=("__name__", "__doc__"))
-    async def method(client: "AsyncClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        steps = call(*args, **kwargs)
-        with _bad_values_refused():
-            try:
-                step = next(steps)
-                while True:
-                    try:
-                        step = steps.send(await client._send(*step))
-                    except grpc.RpcError as error:
-                        step = steps.throw(from_rpc_error(error))
-            except StopIteration as finished:
-                return cast(T, finished.value)
-
-    del method.__wrapped__
-    return method
+def _arguments(method_locals: dict[str, Any]) -> dict[str, Any]:
+    """All of a method's arguments, so that one with many options cannot forget to pass one on."""
+    return {name: value for name, value in method_locals.items() if name != "self"}
 
 
 class Client(Connection[grpc.Channel]):
@@ -90,20 +67,105 @@ class Client(Connection[grpc.Channel]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    embed = _blocking(_calls.embed)
-    search = _blocking(_calls.search)
-    rank = _blocking(_calls.rank)
-    warm_items = _blocking(_calls.warm_items)
-    upsert = _blocking(_calls.upsert)
-    delete = _blocking(_calls.delete)
-    replace_source = _blocking(_calls.replace_source)
-    get_documents = _blocking(_calls.get_documents)
-    list_documents = _blocking(_calls.list_documents)
-    list_sources = _blocking(_calls.list_sources)
-    get_collection = _blocking(_calls.get_collection)
-    list_collections = _blocking(_calls.list_collections)
-    drop_collection = _blocking(_calls.drop_collection)
-    get_model = _blocking(_calls.get_model)
+    def embed(self, texts: Iterable[str], role: Role) -> list[Embedding]:
+        """Turns any number of bare texts into unit vectors, in order."""
+        return self._run(_calls.embed(texts, role))
+
+    def search(
+        self,
+        collection: str,
+        query: str,
+        *,
+        top_k: int = 10,
+        where: Mapping[str, Any] | None = None,
+        mode: Mode = "hybrid",
+        rerank: bool = False,
+        dynamic_top_k: bool = False,
+    ) -> SearchResult:
+        """Finds the documents that best answer a query, best first."""
+        return self._run(_calls.search(**_arguments(locals())))
+
+    def rank(
+        self,
+        query: str,
+        items: Iterable[Item],
+        *,
+        top_k: int = 0,
+        mode: Mode = "hybrid",
+        rerank: bool = False,
+        dynamic_top_k: bool = False,
+    ) -> RankResult:
+        """Orders your own items, best first. A top_k of 0 returns them all."""
+        return self._run(_calls.rank(**_arguments(locals())))
+
+    def warm_items(self, items: Iterable[Item]) -> None:
+        """Embeds items ahead of time, so that the first rank to meet them is fast."""
+        self._run(_calls.warm_items(items))
+
+    def upsert(self, collection: str, documents: Iterable[Document]) -> str:
+        """Adds or replaces whole documents and returns the new revision.
+
+        A large list is sent as several commits. Use replace_source for one.
+        """
+        return self._run(_calls.upsert(collection, documents))
+
+    def delete(self, collection: str, ids: Iterable[str]) -> int:
+        """Removes documents and returns how many existed."""
+        return self._run(_calls.delete(collection, ids))
+
+    def replace_source(
+        self,
+        collection: str,
+        source: str,
+        documents: Iterable[Document],
+        *,
+        settings: str | None = None,
+        dry_run: bool = False,
+    ) -> SourceChanges:
+        """Makes these the only documents from a source, in one commit."""
+        return self._run(_calls.replace_source(collection, source, documents, settings, dry_run))
+
+    def get_documents(self, collection: str, ids: Iterable[str]) -> list[Document]:
+        """Reads whole documents, in the order asked. Unknown ids are left out."""
+        return self._run(_calls.get_documents(collection, ids))
+
+    def list_documents(
+        self, collection: str, *, source: str | None = None, page_size: int = 100, page_token: str = ""
+    ) -> DocumentPage:
+        """Reads one page of documents, ordered by id. The last page has an empty next_page_token."""
+        return self._run(_calls.list_documents(collection, source, page_size, page_token))
+
+    def list_sources(self, collection: str) -> list[Source]:
+        """Lists a collection's sources, with the size and settings of each."""
+        return self._run(_calls.list_sources(collection))
+
+    def get_collection(self, collection: str) -> Collection:
+        """Reads a collection's size and revision."""
+        return self._run(_calls.get_collection(collection))
+
+    def list_collections(self) -> list[Collection]:
+        """Lists the collections, with the size and revision of each."""
+        return self._run(_calls.list_collections())
+
+    def drop_collection(self, collection: str) -> None:
+        """Removes a collection and all of its documents."""
+        self._run(_calls.drop_collection(collection))
+
+    def get_model(self) -> Model:
+        """Describes the model, its engine and its fingerprint."""
+        return self._run(_calls.get_model())
+
+    def _run(self, call: _calls.Call[T]) -> T:
+        with _bad_values_refused():
+            try:
+                step = next(call)
+                while True:
+                    try:
+                        step = call.send(self._send(*step))
+                    except grpc.RpcError as error:
+                        step = call.throw(from_rpc_error(error))
+            except StopIteration as finished:
+                return cast(T, finished.value)
 
 
 class AsyncClient(Connection[grpc.aio.Channel]):
@@ -125,17 +187,102 @@ class AsyncClient(Connection[grpc.aio.Channel]):
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    embed = _awaitable(_calls.embed)
-    search = _awaitable(_calls.search)
-    rank = _awaitable(_calls.rank)
-    warm_items = _awaitable(_calls.warm_items)
-    upsert = _awaitable(_calls.upsert)
-    delete = _awaitable(_calls.delete)
-    replace_source = _awaitable(_calls.replace_source)
-    get_documents = _awaitable(_calls.get_documents)
-    list_documents = _awaitable(_calls.list_documents)
-    list_sources = _awaitable(_calls.list_sources)
-    get_collection = _awaitable(_calls.get_collection)
-    list_collections = _awaitable(_calls.list_collections)
-    drop_collection = _awaitable(_calls.drop_collection)
-    get_model = _awaitable(_calls.get_model)
+    async def embed(self, texts: Iterable[str], role: Role) -> list[Embedding]:
+        """Turns any number of bare texts into unit vectors, in order."""
+        return await self._run(_calls.embed(texts, role))
+
+    async def search(
+        self,
+        collection: str,
+        query: str,
+        *,
+        top_k: int = 10,
+        where: Mapping[str, Any] | None = None,
+        mode: Mode = "hybrid",
+        rerank: bool = False,
+        dynamic_top_k: bool = False,
+    ) -> SearchResult:
+        """Finds the documents that best answer a query, best first."""
+        return await self._run(_calls.search(**_arguments(locals())))
+
+    async def rank(
+        self,
+        query: str,
+        items: Iterable[Item],
+        *,
+        top_k: int = 0,
+        mode: Mode = "hybrid",
+        rerank: bool = False,
+        dynamic_top_k: bool = False,
+    ) -> RankResult:
+        """Orders your own items, best first. A top_k of 0 returns them all."""
+        return await self._run(_calls.rank(**_arguments(locals())))
+
+    async def warm_items(self, items: Iterable[Item]) -> None:
+        """Embeds items ahead of time, so that the first rank to meet them is fast."""
+        await self._run(_calls.warm_items(items))
+
+    async def upsert(self, collection: str, documents: Iterable[Document]) -> str:
+        """Adds or replaces whole documents and returns the new revision.
+
+        A large list is sent as several commits. Use replace_source for one.
+        """
+        return await self._run(_calls.upsert(collection, documents))
+
+    async def delete(self, collection: str, ids: Iterable[str]) -> int:
+        """Removes documents and returns how many existed."""
+        return await self._run(_calls.delete(collection, ids))
+
+    async def replace_source(
+        self,
+        collection: str,
+        source: str,
+        documents: Iterable[Document],
+        *,
+        settings: str | None = None,
+        dry_run: bool = False,
+    ) -> SourceChanges:
+        """Makes these the only documents from a source, in one commit."""
+        return await self._run(_calls.replace_source(collection, source, documents, settings, dry_run))
+
+    async def get_documents(self, collection: str, ids: Iterable[str]) -> list[Document]:
+        """Reads whole documents, in the order asked. Unknown ids are left out."""
+        return await self._run(_calls.get_documents(collection, ids))
+
+    async def list_documents(
+        self, collection: str, *, source: str | None = None, page_size: int = 100, page_token: str = ""
+    ) -> DocumentPage:
+        """Reads one page of documents, ordered by id. The last page has an empty next_page_token."""
+        return await self._run(_calls.list_documents(collection, source, page_size, page_token))
+
+    async def list_sources(self, collection: str) -> list[Source]:
+        """Lists a collection's sources, with the size and settings of each."""
+        return await self._run(_calls.list_sources(collection))
+
+    async def get_collection(self, collection: str) -> Collection:
+        """Reads a collection's size and revision."""
+        return await self._run(_calls.get_collection(collection))
+
+    async def list_collections(self) -> list[Collection]:
+        """Lists the collections, with the size and revision of each."""
+        return await self._run(_calls.list_collections())
+
+    async def drop_collection(self, collection: str) -> None:
+        """Removes a collection and all of its documents."""
+        await self._run(_calls.drop_collection(collection))
+
+    async def get_model(self) -> Model:
+        """Describes the model, its engine and its fingerprint."""
+        return await self._run(_calls.get_model())
+
+    async def _run(self, call: _calls.Call[T]) -> T:
+        with _bad_values_refused():
+            try:
+                step = next(call)
+                while True:
+                    try:
+                        step = call.send(await self._send(*step))
+                    except grpc.RpcError as error:
+                        step = call.throw(from_rpc_error(error))
+            except StopIteration as finished:
+                return cast(T, finished.value)

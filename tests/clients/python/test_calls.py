@@ -1,3 +1,4 @@
+import inspect
 from functools import reduce
 
 import pytest
@@ -16,6 +17,18 @@ def test_both_clients_have_the_same_methods():
     assert {name for name in dir(chaja.Client) if name[0] != "_"} == {
         name for name in dir(chaja.AsyncClient) if name[0] != "_"
     }
+
+
+@pytest.mark.parametrize("name", [name for name in vars(chaja.Client) if name[0] != "_"])
+def test_both_clients_show_the_same_real_signature(name):
+    blocking, awaitable = getattr(chaja.Client, name), getattr(chaja.AsyncClient, name)
+    signature = inspect.signature(blocking)
+    assert signature == inspect.signature(awaitable)
+    assert all(
+        each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in signature.parameters.values()
+    )
+    assert blocking.__doc__ == awaitable.__doc__
+    assert inspect.iscoroutinefunction(awaitable)
 
 
 async def test_documents_are_written_found_read_and_removed(sdk, collection):
