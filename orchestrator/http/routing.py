@@ -18,7 +18,7 @@ To add routes, put a module in `routes/`:
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar, get_type_hints
@@ -105,6 +105,8 @@ class Routes(list[Route]):
         self._tag = tag
         self.get = partial(self.add, "GET")
         self.post = partial(self.add, "POST")
+        self.put = partial(self.add, "PUT")
+        self.patch = partial(self.add, "PATCH")
         self.delete = partial(self.add, "DELETE")
 
     def add(
@@ -117,10 +119,11 @@ class Routes(list[Route]):
         return register
 
 
-ROUTES: web.AppKey[Mapping[Handler, Route]] = web.AppKey("routes")
+ROUTES: web.AppKey[dict[Handler, Route]] = web.AppKey("routes")
 
 
 def serve_routes(app: web.Application, routes: list[Route]) -> None:
-    app[ROUTES] = {route.handle: route for route in routes}
+    by_handler: dict[Handler, Route] = {route.handle: route for route in routes}
+    app[ROUTES] = by_handler
     # aiohttp's own pattern for a path segment leaves out braces, which an id may hold.
     app.add_routes(web.route(each.method, each.path.replace("}", ":[^/]+}"), each.handle) for each in routes)
