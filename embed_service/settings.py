@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from embed_service.cpu import usable_cores
+from service_kit.addresses import GRPC_PORT
 from service_kit.settings import ServiceSettings
 
 Precision = Literal["int8", "int8-weights", "fp32"]
@@ -17,16 +18,16 @@ def _default_cache_dir() -> Path:
 class Settings(ServiceSettings):
     """The embedding service. Each option is also a CHAJA_* variable."""
 
-    grpc_port: int = Field(50051, ge=1, le=65535)
+    grpc_port: int = Field(GRPC_PORT, ge=1, le=65535)
     """The port for gRPC."""
     metrics_port: int | None = Field(None, ge=1, le=65535)
     """A port for Prometheus metrics over HTTP."""
     model: str = "dragonkue/multilingual-e5-small-ko-v2"
-    """A Hugging Face name or a local folder."""
+    """The embedding model, as a Hugging Face name or a local folder."""
     engine: Literal["auto", "openvino", "sentence-transformers"] = "auto"
-    """Auto is OpenVINO for every model that it fully understands."""
+    """What runs the model. Auto is OpenVINO for every model that it supports."""
     precision: Precision = "int8"
-    """Where OpenVINO starts. It steps down until its vectors match fp32."""
+    """The precision that OpenVINO tries first. It moves towards fp32 until its vectors match fp32's."""
     query_prefix: str | None = None
     """Replaces the model's query prefix; "none" for no prefix."""
     passage_prefix: str | None = None

@@ -4,14 +4,15 @@ from pathlib import Path
 from pydantic import Field, FilePath, field_validator
 
 import chaja
+from service_kit.addresses import HTTP_PORT
 from service_kit.settings import ServiceSettings
 
 
 class Settings(ServiceSettings):
     """Chat over HTTP, grounded in the embedding service's collections."""
 
-    http_port: int = Field(8080, ge=1, le=65535)
-    """The port to listen on."""
+    http_port: int = Field(HTTP_PORT, ge=1, le=65535)
+    """The port for HTTP."""
     assistant: list[Path] | None = None
     """An assistant's TOML file. Repeat the option, or join paths with ":" in the variable."""
     target: str = chaja.DEFAULT_TARGET

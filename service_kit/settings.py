@@ -7,6 +7,8 @@ from typing import Literal, Self
 from pydantic import Field, FilePath, SecretStr, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from service_kit.addresses import LOOPBACK
+
 MIN_KEY_CHARS = 16
 
 
@@ -32,8 +34,8 @@ class ServiceSettings(BaseSettings):
     """The folder for stored data."""
     database_url: SecretStr | None = None
     """A PostgreSQL URL that replicas share, in place of SQLite in the data folder."""
-    host: str = "127.0.0.1"
-    """The address to listen on. Any but loopback needs an API key."""
+    host: str = LOOPBACK
+    """The address to listen on. Any but loopback needs CHAJA_API_KEY."""
     api_key: SecretStr | None = None
     """The backend key, which may make every call."""
     read_key: SecretStr | None = None

@@ -4,7 +4,3 @@ class CommandError(Exception):
     def __init__(self, message: str, status: int = 1) -> None:
         super().__init__(message)
         self.status = status
-
-
-class FileError(CommandError):
-    """A file cannot be used. Whoever catches it adds the file's name."""

@@ -12,6 +12,9 @@ from typing import Any
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PIPE_WIDTH = 200
 
+# Takes the current step's name, the number of steps done and their total.
+Progress = Callable[[str, int, int], None]
+
 
 def safe(text: str) -> str:
     return _UNSAFE.sub("\ufffd", text.replace("\r\n", "\n"))
@@ -58,8 +61,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields a function that takes the current step, the steps done and their total."""
+def progress() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         last = ""
 
@@ -74,15 +76,15 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
     from rich.progress import (
         BarColumn,
         MofNCompleteColumn,
-        Progress,
         SpinnerColumn,
         TextColumn,
         TimeElapsedColumn,
     )
+    from rich.progress import Progress as ProgressBar
 
     parts = SpinnerColumn(), BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn()
     label = TextColumn("{task.description}", markup=False)
-    with Progress(
+    with ProgressBar(
         *parts, label, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
         task = bar.add_task("")

@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from chaja import Document
-from chaja_cli import readers
-from chaja_cli.errors import CommandError, FileError
-from chaja_cli.indexing.cells import as_text
-from chaja_cli.indexing.columns import QUESTION, Table, find_table, is_named
-from chaja_cli.indexing.internal import name_key
-from chaja_cli.readers.content import Sheet, tidy
+from chaja_cli.errors import CommandError
+from chaja_cli.files import explain, read_file
+from chaja_ingest.content import Sheet
+from chaja_ingest.errors import FileError
+from chaja_ingest.exclusions import name_key
+from chaja_ingest.sheets.cells import as_text
+from chaja_ingest.sheets.columns import QUESTION_COLUMN, Table, find_table, is_named
+from chaja_ingest.text import tidy
 
-_QUESTION = f"{QUESTION}|query|검색어"
+_QUESTION = f"{QUESTION_COLUMN}|query|검색어"
 _EXPECTED = (
     "sections?|expected|relevant|(doc|document|section)?(id|title)s?|document"
     "|정답(문서|조항|섹션)?|문서|조항|섹션|제목"
@@ -24,14 +26,14 @@ _KEYWORDS = "keywords?|키워드"
 
 
 @dataclass(slots=True)
-class Question:
+class LabelledQuestion:
     text: str
     # Each right document, by its id or title, with its grade.
     expected: dict[str, float] = field(default_factory=dict)
     keywords: list[str] = field(default_factory=list)
 
 
-def read_questions(path: Path) -> list[Question]:
+def read_questions(path: Path) -> list[LabelledQuestion]:
     questions = _beir(path) if path.is_dir() else _sheet_questions(path)
     if not questions:
         raise CommandError(f"{path} holds no labelled question")
@@ -40,15 +42,15 @@ def read_questions(path: Path) -> list[Question]:
 
 def _first_sheet(path: Path) -> Sheet:
     try:
-        sheets = [sheet for sheet in readers.read(path).sheets if sheet.rows and not sheet.hidden]
+        sheets = [sheet for sheet in read_file(path).sheets if sheet.rows and not sheet.hidden]
     except FileError as error:
-        raise CommandError(f"{path}: {error}") from error
+        raise CommandError(f"{path}: {explain(error)}") from error
     if not sheets:
         raise CommandError(f"{path} is not a sheet (CSV, TSV, XLSX, JSON or JSON Lines)")
     return sheets[0]
 
 
-def _sheet_questions(path: Path) -> list[Question]:
+def _sheet_questions(path: Path) -> list[LabelledQuestion]:
     sheet = _first_sheet(path)
     table = find_table(sheet, patterns=(_QUESTION, _EXPECTED, _KEYWORDS))
     text, expected, keywords = (
@@ -65,11 +67,11 @@ def _sheet_questions(path: Path) -> list[Question]:
         raise CommandError(
             f"{path} needs the columns question and section (an id or a title); it has {found}"
         )
-    questions: dict[str, Question] = {}
+    questions: dict[str, LabelledQuestion] = {}
     for _, row in table.rows:
         cells: dict[int | None, str] = defaultdict(str, enumerate(map(as_text, row)))
         if asked := tidy(cells[text]):
-            question = questions.setdefault(asked, Question(asked))
+            question = questions.setdefault(asked, LabelledQuestion(asked))
             question.expected |= dict.fromkeys(cells[expected].splitlines(), 1.0)
             question.keywords += filter(None, map(str.strip, re.split(r"\n|,(?!\d{3})", cells[keywords])))
     return list(questions.values())
@@ -90,9 +92,10 @@ def read_corpus(folder: Path) -> list[Document]:
     ]
 
 
-def _beir(folder: Path) -> list[Question]:
+def _beir(folder: Path) -> list[LabelledQuestion]:
     questions = {
-        str(each["_id"]): Question(as_text(each["text"])) for each in _records(folder / "queries.jsonl")
+        str(each["_id"]): LabelledQuestion(as_text(each["text"]))
+        for each in _records(folder / "queries.jsonl")
     }
     places = [folder / name for name in ("qrels.tsv", "qrels/test.tsv", "qrels/dev.tsv")]
     path = next((place for place in places if place.exists()), places[0])
@@ -110,7 +113,7 @@ def _beir(folder: Path) -> list[Question]:
     return [question for question in questions.values() if question.expected]
 
 
-def resolve_labels(questions: list[Question], documents: Iterable[Document]) -> dict[str, set[str]]:
+def resolve_labels(questions: list[LabelledQuestion], documents: Iterable[Document]) -> dict[str, set[str]]:
     """The ids that each label stands for. A label that names nothing could only ever count as a miss."""
     ids: set[str] = set()
     by_title: defaultdict[str, set[str]] = defaultdict(set)

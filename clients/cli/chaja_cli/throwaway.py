@@ -8,10 +8,10 @@ from tempfile import TemporaryDirectory
 
 from chaja_cli.output import warn
 from chaja_cli.processes import ServiceExited, Services, free_port, is_taken
+from service_kit.addresses import LOOPBACK
 
-LOOPBACK = "127.0.0.1"
 STAND_IN = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-_NO_MODEL = 3
+_NO_MODEL_STATUS = 3
 # Settings of a real deployment, which would point throwaway services at its data or its ports.
 _DEPLOYMENT = ("DATABASE_URL", "CHROMA_URL", "HOST", "API_KEY", "READ_KEY", "TLS_", "TARGET", "METRICS_PORT")
 
@@ -30,7 +30,7 @@ class Throwaway:
         try:
             self.services.start("embed_service", environment, LOOPBACK, port)
         except ServiceExited as error:
-            if model or error.status != _NO_MODEL:
+            if model or error.status != _NO_MODEL_STATUS:
                 raise
             warn(
                 f"The default model is not available. Going on with a stand-in, weaker in Korean: {STAND_IN}"

@@ -1,15 +1,29 @@
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from chaja_cli.arguments import add_client_options, count, json_object
 from chaja_cli.chat_api import ChatApi, assistant_path, chat_api
 from chaja_cli.errors import CommandError
 from chaja_cli.output import excerpt, print_json, print_table, say, warn
 
 _HISTORY_MESSAGES = 20
+
+
+def declare_chat(command: ArgumentParser) -> None:
+    command.set_defaults(run=chat)
+    add = command.add_argument
+    add("assistant", metavar="ASSISTANT", nargs="?", help="default: the only one, or support")
+    add(
+        "-m", "--message", metavar="TEXT", help="ask this and exit; otherwise each line of input is a message"
+    )
+    add("--profile", metavar="JSON", type=json_object, help="for an assistant that takes one, such as pet")
+    add("--user-id", metavar="ID", help="who asks")
+    add("--conversation", metavar="ID", help="store the talk on the server; needs --user-id")
+    add_client_options(command, http=True)
 
 
 def chat(args: Namespace) -> None:
@@ -80,6 +94,14 @@ def print_details(reply: dict[str, Any]) -> None:
     facts = [reply["agent"], reply["reason"]]
     facts += [f"action {reply['action']}"] * (reply["action"] != "none") + ["cached"] * reply["cached"]
     say(f"  [{', '.join(facts)}, {reply['timings_ms']['total']:,.0f} ms]")
+
+
+def declare_unanswered(command: ArgumentParser) -> None:
+    command.set_defaults(run=unanswered)
+    add = command.add_argument
+    add("assistant", metavar="ASSISTANT", nargs="?", help="default: the only one, or support")
+    add("--limit", metavar="N", type=count, default=100, help="(default: %(default)s)")
+    add_client_options(command, http=True)
 
 
 def unanswered(args: Namespace) -> None:

@@ -1,6 +1,11 @@
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+
+
+def declare(command: ArgumentParser) -> None:
+    command.set_defaults(run=run)
+    command.add_argument("model", metavar="NAME_OR_FOLDER")
 
 
 def run(args: Namespace) -> None:

@@ -1,10 +1,17 @@
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from chaja import Client
+from chaja_cli.arguments import add_client_options
 from chaja_cli.connect import client_for
 from chaja_cli.errors import CommandError
 from chaja_cli.output import counted, print_json, print_table, safe, say
+
+
+def declare_show(command: ArgumentParser) -> None:
+    command.set_defaults(run=show)
+    command.add_argument("collection", metavar="NAME", nargs="?", help="list this collection's sources")
+    add_client_options(command)
 
 
 def show(args: Namespace) -> None:
@@ -17,6 +24,15 @@ def show(args: Namespace) -> None:
         print_table([kind, ">Documents"], [(each.name, f"{each.documents:,}") for each in listed])
     else:
         say("Nothing is indexed yet. Add files with `chaja index`.")
+
+
+def declare_drop(command: ArgumentParser) -> None:
+    command.set_defaults(run=drop)
+    add = command.add_argument
+    add("collection", metavar="NAME")
+    add("--source", metavar="NAME", help="only this source, as `chaja collections NAME` lists it")
+    add("-y", "--yes", action="store_true", help="do not ask")
+    add_client_options(command)
 
 
 def drop(args: Namespace) -> None:

@@ -1,7 +1,7 @@
 import json
 import os
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import fmean, median
@@ -9,12 +9,13 @@ from typing import Any
 
 from chaja import DEFAULT_TARGET
 from chaja_cli import bundled
+from chaja_cli.arguments import add_client_options, count
 from chaja_cli.chat_api import ChatApi, assistant_path, chat_api
 from chaja_cli.commands.compare_report import SETUPS, Figures, print_report
 from chaja_cli.connect import all_documents, connect
 from chaja_cli.errors import CommandError
 from chaja_cli.output import print_json, progress
-from chaja_cli.questions import Question, read_questions, resolve_labels
+from chaja_cli.questions import LabelledQuestion, read_questions, resolve_labels
 from chaja_cli.throwaway import throwaway
 from chaja_examples import EXAMPLES
 
@@ -33,6 +34,18 @@ answers = false
 """
 _WHOLE = "whole_policy = true\nbudget_tokens = 500000"
 _INPUTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def declare(command: ArgumentParser) -> None:
+    command.set_defaults(run=run)
+    command.epilog = "With ANTHROPIC_API_KEY it makes paid calls. Without, it measures only the prompts."
+    add = command.add_argument
+    help_text = "question, section and keywords (default: the example)"
+    add("questions", metavar="FILE", type=Path, nargs="?", help=help_text)
+    add("-c", "--collection", metavar="NAME", help="the policy on a running service (default: the example)")
+    add("--repeat", metavar="N", type=count, default=3, help="rounds of the questions (default: %(default)s)")
+    add("-k", "--top-k", metavar="N", type=count, default=2, help="sections sent (default: %(default)s)")
+    add_client_options(command)
 
 
 def run(args: Namespace) -> None:
@@ -94,14 +107,16 @@ def _share(outcomes: Iterable[bool]) -> float | None:
     return fmean(counted) if counted else None
 
 
-def _has_keywords(question: Question, text: str) -> bool:
+def _has_keywords(question: LabelledQuestion, text: str) -> bool:
     def squeezed(words: str) -> str:
         return "".join(words.casefold().replace(",", "").split())
 
     return all(squeezed(keyword) in squeezed(text) for keyword in question.keywords)
 
 
-def _preview(api: ChatApi, name: str, questions: list[Question], labels: dict[str, set[str]]) -> Figures:
+def _preview(
+    api: ChatApi, name: str, questions: list[LabelledQuestion], labels: dict[str, set[str]]
+) -> Figures:
     previews = [api.post(assistant_path(name, "preview"), {"message": each.text}) for each in questions]
     return {
         "sections_sent": fmean(len(preview["section_ids"]) for preview in previews),
@@ -115,8 +130,8 @@ def _preview(api: ChatApi, name: str, questions: list[Question], labels: dict[st
     }
 
 
-def _ask(api: ChatApi, questions: list[Question]) -> dict[str, Figures]:
-    """One set-up at a time: a second look must not find the cache that another set-up paid for."""
+def _ask(api: ChatApi, questions: list[LabelledQuestion]) -> dict[str, Figures]:
+    """One set-up at a time: a retry with the whole policy must not read a cache that another paid for."""
     figures = {}
     with progress() as show:
         for name in reversed(SETUPS):
@@ -130,7 +145,7 @@ def _ask(api: ChatApi, questions: list[Question]) -> dict[str, Figures]:
     return figures
 
 
-def _totals(questions: list[Question], replies: list[Any]) -> Figures:
+def _totals(questions: list[LabelledQuestion], replies: list[Any]) -> Figures:
     def total(name: str) -> float:
         return float(sum(reply["usage"][name] for reply in replies))
 

@@ -1,20 +1,20 @@
 import sys
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
 from chaja import Client
 from chaja_cli import bundled
-from chaja_cli.arguments import HTTP_PORT
+from chaja_cli.arguments import variable
 from chaja_cli.chat_api import ChatApi, assistant_path, chat_api
 from chaja_cli.commands.chat import print_details
 from chaja_cli.commands.search import print_results
-from chaja_cli.commands.serve import GRPC_PORT
 from chaja_cli.connect import connect
-from chaja_cli.indexing.columns import ColumnOptions
-from chaja_cli.indexing.items import read_items
+from chaja_cli.files import read_items
 from chaja_cli.output import say
 from chaja_cli.throwaway import STAND_IN, throwaway
 from chaja_examples import EXAMPLES
+from chaja_ingest import ColumnOptions
+from service_kit.addresses import GRPC_PORT, HTTP_PORT
 
 _QUESTIONS = (
     "택배로 교환하면 배송비는 누가 내나요?",
@@ -25,10 +25,17 @@ _QUERIES = ("캠핑 의자", "ㅈㅈㄱ")
 _LISTINGS = "barter-listings"
 
 
+def declare(command: ArgumentParser) -> None:
+    command.set_defaults(run=run)
+    add = command.add_argument
+    add("--model", metavar="NAME_OR_FOLDER", default=variable("MODEL"), help="the embedding model")
+    add("--exit", action="store_true", help="stop afterwards, even on a terminal")
+
+
 def run(args: Namespace) -> None:
     stays = sys.stdout.isatty() and not args.exit
     with throwaway() as stack:
-        target = stack.start_embed_service(args.model, int(GRPC_PORT) if stays else 0)
+        target = stack.start_embed_service(args.model, GRPC_PORT if stays else 0)
         with connect(target, None) as client:
             for collection in bundled.COLLECTIONS.keys() - {_LISTINGS}:
                 bundled.index_example(client, collection)

@@ -1,21 +1,21 @@
 import math
 import secrets
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
 from chaja import ChajaError, Client, Hit
-from chaja_cli.arguments import MODES
+from chaja_cli.arguments import MODES, add_client_options, count
 from chaja_cli.commands.collections import choose_collection
 from chaja_cli.connect import all_documents, client_for
 from chaja_cli.errors import CommandError
-from chaja_cli.indexing.sync import Progress
-from chaja_cli.output import excerpt, print_json, print_table, progress, say
-from chaja_cli.questions import Question, read_corpus, read_questions, resolve_labels
+from chaja_cli.output import Progress, excerpt, print_json, print_table, progress, say
+from chaja_cli.questions import LabelledQuestion, read_corpus, read_questions, resolve_labels
 
 DEPTH = 10
 _CUTS = (1, 2, 5, 10)
@@ -32,6 +32,22 @@ class Trial:
     milliseconds: float
 
 
+def declare(command: ArgumentParser) -> None:
+    command.set_defaults(run=run)
+    add = command.add_argument
+    add(
+        "questions",
+        metavar="PATH",
+        type=Path,
+        help="a sheet of questions and right sections, or a BEIR folder",
+    )
+    add("-c", "--collection", metavar="NAME", help="without it, a BEIR corpus is indexed for this run only")
+    add("--mode", choices=(*MODES, "rerank"), action="append", help="repeatable (default: all but rerank)")
+    add("--limit", metavar="N", type=count, help="use at most N questions, evenly spaced")
+    add("--misses", metavar="N", type=count, default=10, help="worst misses to show (default: %(default)s)")
+    add_client_options(command)
+
+
 def run(args: Namespace) -> None:
     questions = [question for question in read_questions(args.questions) if question.expected]
     if not questions:
@@ -43,7 +59,9 @@ def run(args: Namespace) -> None:
     with client_for(args) as client, progress() as show, _collection(client, args, show) as collection:
         labels = resolve_labels(questions, all_documents(client, collection))
         for mode in modes:
-            _try(client, collection, Question("준비"), mode, labels)  # The reranker loads on first use.
+            _try(
+                client, collection, LabelledQuestion("준비"), mode, labels
+            )  # The reranker loads on first use.
         for number, question in enumerate(questions):
             show(f"Asking {len(questions):,} questions", number, len(questions))
             for mode in modes:
@@ -75,7 +93,7 @@ def _collection(client: Client, args: Namespace, show: Progress) -> Iterator[str
 
 
 def _try(
-    client: Client, collection: str, question: Question, mode: Any, labels: dict[str, set[str]]
+    client: Client, collection: str, question: LabelledQuestion, mode: Any, labels: dict[str, set[str]]
 ) -> Trial:
     rerank = mode == "rerank"
     start = time.perf_counter()
@@ -90,7 +108,7 @@ def _try(
     return Trial(question.text, list(question.expected), rank, score, top_hit, milliseconds)
 
 
-def _gains(hits: list[Hit], question: Question, labels: dict[str, set[str]]) -> list[float]:
+def _gains(hits: list[Hit], question: LabelledQuestion, labels: dict[str, set[str]]) -> list[float]:
     """A title that several documents share counts once."""
     unmet = dict(question.expected)
     return [unmet.pop(next((label for label in unmet if hit.id in labels[label]), ""), 0) for hit in hits]

@@ -1,20 +1,39 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
+from chaja_cli.arguments import add_client_options, add_column_options
 from chaja_cli.connect import client_for
-from chaja_cli.indexing.columns import ColumnOptions
 from chaja_cli.indexing.plan import IndexOptions
 from chaja_cli.indexing.sync import Outcome, sync
 from chaja_cli.output import counted, excerpt, print_json, progress, say, warn
+from chaja_ingest import ColumnOptions
 
 _LISTED = 500
+
+
+def declare(command: ArgumentParser) -> None:
+    command.set_defaults(run=run)
+    command.epilog = "Sections with [internal] or [내부] in their heading are never sent."
+    add = command.add_argument
+    formats = "Markdown, text, HTML, PDF, DOCX, HWP(X), CSV, TSV, XLSX, JSON(L)"
+    add("paths", metavar="PATH", nargs="+", type=Path, help=formats)
+    add("-c", "--collection", metavar="NAME", required=True, help="created if needed")
+    add("--dry-run", action="store_true", help="list the documents and changes, and write nothing")
+    add("--source", metavar="NAME", default="", help="the source that one file is, in place of its name")
+    add = command.add_argument_group("remembered for each file").add_argument
+    add("--exclude-section", metavar="TITLE", action="append", default=[], help="never send it; repeatable")
+    add("--exclude-column", metavar="NAME", action="append", default=[], help="never send it; repeatable")
+    add_column_options(add)
+    add("--forget", action="store_true", help="drop what was remembered, and use only the options given now")
+    add_client_options(command)
 
 
 def run(args: Namespace) -> int:
     columns = ColumnOptions(args.id_column, args.title_column, args.text_column)
     options = IndexOptions(
-        args.exclude_section, args.exclude_column, args.forget, columns, args.source, args.dry_run
+        args.exclude_section, args.exclude_column, columns, args.forget, args.source, args.dry_run
     )
     outcomes = []
     with client_for(args) as client, progress() as show:

@@ -1,16 +1,36 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from chaja import Hit, RankedItem
+from chaja_cli.arguments import MODES, add_client_options, add_column_options, count, json_object
 from chaja_cli.commands.collections import choose_collection
 from chaja_cli.connect import client_for
 from chaja_cli.output import excerpt, print_json, print_table, say
 
 
+def _add_ranking_options(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add("-k", "--top-k", metavar="N", type=count, default=10, help="the most results (default: %(default)s)")
+    add("--mode", choices=MODES, default="hybrid", help="(default: %(default)s)")
+    add("--rerank", action="store_true", help="re-order the best with the cross-encoder")
+    add("--dynamic-top-k", action="store_true", help="let the scores decide how many are worth showing")
+
+
 def _ranking_options(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in ("top_k", "mode", "rerank", "dynamic_top_k")}
+
+
+def declare_search(command: ArgumentParser) -> None:
+    command.set_defaults(run=search)
+    add = command.add_argument
+    add("query", metavar="QUERY")
+    add("-c", "--collection", metavar="NAME", help="needed if there are several")
+    add("--where", metavar="JSON", type=json_object, help='a filter, such as \'{"price": {"$lt": 50000}}\'')
+    _add_ranking_options(command)
+    add_client_options(command)
 
 
 def search(args: Namespace) -> None:
@@ -24,10 +44,20 @@ def search(args: Namespace) -> None:
     print_results(result.hits, labels, result.corrected_query)
 
 
+def declare_rank(command: ArgumentParser) -> None:
+    command.set_defaults(run=rank)
+    add = command.add_argument
+    add("query", metavar="QUERY")
+    add("items", metavar="FILE", type=Path, help="any file that `chaja index` reads")
+    add_column_options(add)
+    _add_ranking_options(command)
+    add_client_options(command)
+
+
 def rank(args: Namespace) -> None:
     # The readers take longer to load than a search takes to run.
-    from chaja_cli.indexing.columns import ColumnOptions
-    from chaja_cli.indexing.items import read_items
+    from chaja_cli.files import read_items
+    from chaja_ingest import ColumnOptions
 
     items = read_items(args.items, ColumnOptions(args.id_column, args.title_column, args.text_column))
     with client_for(args) as client:

@@ -1,16 +1,56 @@
 import json
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
 
-from chaja import DEFAULT_TARGET
-from chaja_cli.arguments import HTTP_PORT, SERVICE_OPTIONS
+from pydantic import FilePath
+
+from chaja_cli.arguments import is_set, variable
 from chaja_cli.connect import connect
 from chaja_cli.errors import CommandError
 from chaja_cli.output import say
 from chaja_cli.processes import Services, is_taken
+from embed_service.settings import Settings as EmbedSettings
+from orchestrator.settings import Settings as OrchestratorSettings
+from service_kit.addresses import GRPC_PORT, HTTP_PORT, LOOPBACK
 
-LOOPBACK, _, GRPC_PORT = DEFAULT_TARGET.partition(":")
+# A key on a command line would show in the process list. This command works the others out itself.
+_NOT_PASSED_ON = {"api_key", "read_key", "assistant", "target", "target_tls", "target_tls_ca"}
+# The services get these as CHAJA_* variables, and check them.
+_SETTINGS = {
+    name: setting
+    for name, setting in (EmbedSettings.model_fields | OrchestratorSettings.model_fields).items()
+    if name not in _NOT_PASSED_ON
+}
+
+
+def declare(command: ArgumentParser) -> None:
+    command.set_defaults(run=run)
+    command.epilog = "Each option is also a variable: --data-dir is CHAJA_DATA_DIR."
+    add = command.add_argument
+    add("--collection", metavar="NAME", default=variable("COLLECTION"), help="serve a bot, `support`, on it")
+    add("--assistant", metavar="FILE", action="append", help="an assistant's TOML file; repeatable")
+    add("--examples", action="store_true", default=is_set("EXAMPLES"), help="load the bundled examples")
+    add(
+        "--tls-name",
+        metavar="HOST",
+        help="a name in the certificate that leads to this machine (default: localhost)",
+    )
+    add = command.add_argument_group("the services' settings").add_argument
+    for name, setting in _SETTINGS.items():
+        option, help_text = f"--{name.replace('_', '-')}", (setting.description or "").replace("%", "%%")
+        if setting.annotation is bool:
+            add(option, action="store_const", const="true", help=help_text)
+        else:
+            add(option, metavar=_metavar(setting.annotation), help=help_text)
+
+
+def _metavar(annotation: Any) -> str:
+    kinds: tuple[Any, ...] = get_args(annotation) or (annotation,)
+    if get_origin(annotation) is Literal:
+        return "|".join(map(str, kinds))
+    return {int: "N", float: "N", Path: "PATH", FilePath: "FILE"}.get(kinds[0], "VALUE")
 
 
 def run(args: Namespace) -> None:
@@ -19,12 +59,12 @@ def run(args: Namespace) -> None:
     environment = {
         name: value for name, value in os.environ.items() if value or not name.startswith("CHAJA_")
     }
-    for option in (name.replace("-", "_") for name in SERVICE_OPTIONS):
+    for option in (*_SETTINGS, "tls_name"):
         if (value := getattr(args, option)) is not None:
             environment[f"CHAJA_{option.upper()}"] = value
     host = environment.get("CHAJA_HOST", LOOPBACK).strip("[]")
     grpc_port = _port(environment, "grpc", GRPC_PORT, host)
-    http_port = _port(environment, "http", str(HTTP_PORT), host)
+    http_port = _port(environment, "http", HTTP_PORT, host)
     if grpc_port == http_port:
         raise CommandError(f"--grpc-port and --http-port are both {grpc_port}")
     local = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
@@ -39,8 +79,8 @@ def run(args: Namespace) -> None:
     assistants = _given_assistants(args, environment)
     with Services() as services:
         services.start("embed_service", environment, local, grpc_port)
-        # Only now is the data folder known to be ours.
-        data_dir = Path(environment.get("CHAJA_DATA_DIR", "chaja-data"))
+        # The service has locked the data folder by now, so no other Chaja is using it.
+        data_dir = Path(environment.get("CHAJA_DATA_DIR", _SETTINGS["data_dir"].default))
         if args.collection:
             assistants.append(_support_assistant(data_dir, args.collection))
         if args.examples:
@@ -54,9 +94,9 @@ def run(args: Namespace) -> None:
         services.watch()
 
 
-def _port(environment: dict[str, str], kind: str, default: str, host: str) -> int:
+def _port(environment: dict[str, str], kind: str, default: int, host: str) -> int:
     """Checked here too, since a service would only find out after its model has loaded."""
-    text = environment.setdefault(f"CHAJA_{kind.upper()}_PORT", default)
+    text = environment.setdefault(f"CHAJA_{kind.upper()}_PORT", str(default))
     if not text.isdecimal() or not 0 < int(text) < 2**16:
         raise CommandError(f"--{kind}-port must be a number from 1 to 65535, not {text!r}", 2)
     if is_taken(host, int(text)):

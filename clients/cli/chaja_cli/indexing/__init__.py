@@ -1,1 +1,1 @@
-"""From a file's content to documents, and from those to a collection."""
+"""Keeps a collection in step with files and folders."""

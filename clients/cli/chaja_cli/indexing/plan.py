@@ -2,29 +2,19 @@
 
 import shlex
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from chaja import Client
-from chaja_cli import readers
-from chaja_cli.errors import FileError
-from chaja_cli.indexing.columns import ColumnOptions
-from chaja_cli.indexing.drafts import Drafts
-from chaja_cli.indexing.internal import Exclusions
-from chaja_cli.indexing.sources import File, Memory, free_name, readable, stored_sources
-from chaja_cli.indexing.split import split
-from chaja_cli.readers.content import Content
-from chaja_cli.readers.marker import is_marked, name_key
-
-_TITLES_IN_MESSAGE = 30
+from chaja_cli.files import explain, read_file
+from chaja_cli.indexing.sources import File, free_name, is_gone, stored_sources
+from chaja_ingest import FileError, Ingested, Options, Splitter, is_internal_file, readable_name
+from chaja_ingest.content import Content
+from chaja_ingest.marks import unmarked_key
 
 
 @dataclass(frozen=True, slots=True)
-class IndexOptions:
-    exclude_sections: list[str] = field(default_factory=list)
-    exclude_columns: list[str] = field(default_factory=list)
-    forget: bool = False
-    columns: ColumnOptions = field(default_factory=ColumnOptions)
+class IndexOptions(Options):
     source: str = ""
     dry_run: bool = False
 
@@ -32,132 +22,83 @@ class IndexOptions:
 @dataclass(slots=True)
 class Plan:
     file: File
-    source: str = ""
-    memory: Memory = field(default_factory=Memory)
-    result: Drafts = field(default_factory=Drafts)
-    sections: Exclusions = field(default_factory=Exclusions)
-    columns: Exclusions = field(default_factory=Exclusions)
+    result: Ingested
     error: str = ""
+
+    @property
+    def source(self) -> str:
+        return self.result.source
 
 
 class Planner:
     def __init__(self, client: Client, collection: str, options: IndexOptions, files: list[File]) -> None:
-        self._client, self._collection, self._options = client, collection, options
+        self._client, self._collection, self._given_source = client, collection, options.source
         self.stored, self.sizes = stored_sources(client, collection)
-        self._by_path = {memory.path: name for name, memory in self.stored.items()}
+        self._splitter = Splitter(options, self.stored)
+        self._by_path = {settings.path: name for name, settings in self.stored.items()}
         self._taken = set(self.stored)
-        self._namesakes = Counter(readable(file.path.name) for file in files)
-        self._moved: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_old_path: dict[str, str] = {}
-        self._excluded_by: dict[str, str] = {}
-        for name, memory in self.stored.items():
-            self._excluded_by |= dict.fromkeys(memory.excluded_sections + memory.excluded_columns, name)
-            if memory.is_gone:
-                self._moved[readable(Path(memory.path).name)].append(name)
-                self._by_old_path[name_key(memory.path)] = name
+        self._name_counts = Counter(readable_name(file.path.name) for file in files)
+        # Sources whose files are gone, and may turn up in another folder or with a mark in their names.
+        self._gone_by_name: defaultdict[str, list[str]] = defaultdict(list)
+        self._gone_by_path: dict[str, str] = {}
+        for name, settings in self.stored.items():
+            if is_gone(settings):
+                self._gone_by_name[readable_name(Path(settings.path).name)].append(name)
+                self._gone_by_path[unmarked_key(settings.path)] = name
 
     def plan(self, file: File) -> Plan:
-        known = self._options.source or self._by_path.get(str(file.path), "")
+        path = str(file.path)
+        source = self._given_source or self._by_path.get(path, "")
+        if is_internal_file(path):
+            return Plan(
+                file, Ingested.internal_file(source or self._gone_by_path.get(unmarked_key(path), ""))
+            )
         try:
-            if any(map(is_marked, file.path.parts)):
-                known = known or self._by_old_path.get(name_key(str(file.path)), "")
-                return Plan(file, known, result=Drafts(left_out=["the whole file, which is marked internal"]))
-            content = readers.read(file.path)
-            plan = self._read(file, content, known) if known else self._recognise(file, content)
-            if plan.source not in self.stored and not self._options.forget:
-                self._refuse_excluded_elsewhere(plan)
+            content = read_file(file.path)
+            if source:
+                result = self._splitter.split(content, path, source)
+            else:
+                result = self._as_moved_source(file.path, content) or self._as_new_source(file.path, content)
         except FileError as error:
-            return Plan(file, known, error=str(error))
-        return plan
+            return Plan(file, Ingested(source=source), explain(error))
+        result.settings = result.settings and replace(result.settings, path=path)
+        return Plan(file, result)
 
-    def _recognise(self, file: File, content: Content) -> Plan:
+    def fail_on_unmatched_exclusions(self, plans: list[Plan]) -> None:
+        errors = self._splitter.unmatched_exclusions([plan.result for plan in plans])
+        for plan, error in zip(plans, errors, strict=False):
+            plan.error = plan.error or explain(error)
+
+    def _as_moved_source(self, path: Path, content: Content) -> Ingested | None:
         """A source whose file is gone is this file, moved, if it has its name and most of its titles."""
-        name = readable(file.path.name)
+        candidates = self._gone_by_name[readable_name(path.name)]
         # The closest path first, for a moved folder that holds several files of one name.
-        for source in sorted(
-            self._moved[name], key=lambda each: -_shared_end(file.path, self.stored[each].path)
-        ):
+        for source in sorted(candidates, key=lambda each: -_shared_end(path, self.stored[each].path)):
             try:
-                plan = self._read(file, content, source)
+                result = self._splitter.split(content, path.name, source)
             except FileError as error:
                 hint = f"read as the moved source {source}; if it is another file, name it with --source"
-                raise FileError(f"{error} ({hint})") from error
+                raise FileError(f"{explain(error)} ({hint})") from error
             old = self._client.list_documents(self._collection, source=source).documents
-            new = {draft.title or draft.text for draft in plan.result.drafts} | set(plan.result.left_out)
+            new = {draft.title or draft.text for draft in result.drafts} | set(result.left_out)
             if sum((each.title or each.text) in new for each in old) * 2 >= len(old):
-                self._moved[name].remove(source)
-                return plan
-        source = free_name(file.path, self._taken, shared=self._namesakes[name] > 1)
+                candidates.remove(source)
+                return result
+        return None
+
+    def _as_new_source(self, path: Path, content: Content) -> Ingested:
+        name = readable_name(path.name)
+        source = free_name(path, self._taken, shared=self._name_counts[name] > 1)
         self._taken.add(source)
-        plan = self._read(file, content, source)
-        if name in self.stored and self._namesakes[name] == 1:
-            plan.result.notes.append(
+        result = self._splitter.split(content, path.name, source)
+        if name in self.stored and self._name_counts[name] == 1:
+            result.notes.append(
                 f"{name} is another file of this name, and stays; to replace it, drop this source "
                 f"and index again with --source {shlex.quote(name)}"
             )
-        return plan
-
-    def _read(self, file: File, content: Content, source: str) -> Plan:
-        options, memory = self._options, self.stored.get(source, Memory())
-        if options.forget:
-            memory = Memory(prefix_ids=memory.prefix_ids)
-        chosen = ColumnOptions(
-            options.columns.id or memory.id_column,
-            options.columns.title or memory.title_column,
-            options.columns.text or memory.text_columns,
-        )
-        sections = Exclusions(options.exclude_sections, frozenset(memory.excluded_sections))
-        columns = Exclusions(options.exclude_columns, frozenset(memory.excluded_columns))
-        result = split(file.path, content, chosen, sections, columns)
-        for kind, exclusions in (("section", sections), ("column", columns)):
-            if exclusions.remembered - exclusions.excluded:
-                raise FileError(
-                    f"a {kind} that was excluded before is no longer there, and may have been renamed; run "
-                    f"again with --forget, and with --exclude-{kind} for each {kind} to leave out"
-                )
-        if not result.drafts and not result.left_out:
-            raise FileError("the file is empty: it holds no text besides headings and comments")
-        result.left_out += content.left_out
-        memory = replace(
-            memory,
-            path=str(file.path),
-            excluded_sections=sorted(sections.excluded),
-            excluded_columns=sorted(columns.excluded),
-            id_column=chosen.id,
-            title_column=chosen.title,
-            text_columns=chosen.text,
-        )
-        return Plan(file, source, memory, result, sections, columns)
-
-    def _refuse_excluded_elsewhere(self, plan: Plan) -> None:
-        """A copy or a renamed file is a new source, and must not publish what its original kept back."""
-        for kind, exclusions in (("section", plan.sections), ("column", plan.columns)):
-            for digest, name in exclusions.published.items():
-                if digest in self._excluded_by:
-                    raise FileError(
-                        f"the {kind} “{name}” was excluded from {self._excluded_by[digest]}; leave it out "
-                        f"here too with --exclude-{kind}, or index this file with --forget to publish it"
-                    )
+        return result
 
 
 def _shared_end(path: Path, other: str) -> int:
     pairs = zip(reversed(path.parts), reversed(Path(other).parts), strict=False)
     return next((count for count, (ours, theirs) in enumerate(pairs) if ours != theirs), len(path.parts))
-
-
-def stop_on_unmatched_names(plans: list[Plan], options: IndexOptions) -> None:
-    """A name that matches in no file is a slip, and any of the files may hold what it meant."""
-    for kind, names, found in (
-        ("section", options.exclude_sections, [plan.sections for plan in plans]),
-        ("column", options.exclude_columns, [plan.columns for plan in plans]),
-    ):
-        matched = {name for exclusions in found for name in exclusions.matched_names}
-        unmatched = [name for name in names if name not in matched]
-        for plan, exclusions in zip(plans, found, strict=True):
-            if unmatched and not plan.error:
-                there = ", ".join(
-                    [name for name in exclusions.published.values() if name][:_TITLES_IN_MESSAGE]
-                )
-                plan.error = (
-                    f"--exclude-{kind} “{unmatched[0]}” matches no {kind}; the file has: {there or 'none'}"
-                )

@@ -1,17 +1,15 @@
 """Makes a collection match some files, one commit for each."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from chaja import Client, Document, InvalidRequest, NotFound
 from chaja_cli.errors import CommandError
-from chaja_cli.indexing.drafts import to_documents
-from chaja_cli.indexing.plan import IndexOptions, Plan, Planner, stop_on_unmatched_names
-from chaja_cli.indexing.sources import find_files
-from chaja_cli.output import counted
-
-Progress = Callable[[str, int, int], None]
+from chaja_cli.files import explain
+from chaja_cli.indexing.plan import IndexOptions, Plan, Planner
+from chaja_cli.indexing.sources import find_files, is_gone
+from chaja_cli.output import Progress, counted
 
 
 @dataclass(slots=True)
@@ -38,7 +36,7 @@ def sync(
     for number, file in enumerate(files):
         progress(f"Reading {file.shown}", number, len(files))
         plans.append(planner.plan(file))
-    stop_on_unmatched_names(plans, options)
+    planner.fail_on_unmatched_exclusions(plans)
     gone = _gone(planner, plans, [path.resolve() for path in paths if path.is_dir()])
     if any(plan.error and plan.source not in planner.stored for plan in plans):
         # The file that failed may be one of these under a new name.
@@ -63,7 +61,7 @@ def sync(
 def _gone(planner: Planner, plans: list[Plan], folders: list[Path]) -> dict[str, str]:
     """The sources whose files were in these folders and no longer are, with their paths."""
     present = {plan.source for plan in plans}
-    # A folder that moved took its deleted files' places with it.
+    # If a folder was moved, its deleted files are still recorded under the old path, so look there too.
     places = set(folders)
     for plan in plans:
         old = Path(planner.stored[plan.source].path) if plan.source in planner.stored else plan.file.path
@@ -73,10 +71,10 @@ def _gone(planner: Planner, plans: list[Plan], folders: list[Path]) -> dict[str,
                 places.add(old.parents[len(inner) - 1])
     places = {place for place in places if place in folders or not place.exists()}
     return {
-        name: memory.path
-        for name, memory in planner.stored.items()
-        if name not in present and planner.sizes[name] and memory.is_gone
-        if not places.isdisjoint(Path(memory.path).parents)
+        name: settings.path
+        for name, settings in planner.stored.items()
+        if name not in present and planner.sizes[name] and is_gone(settings)
+        if not places.isdisjoint(Path(settings.path).parents)
     }
 
 
@@ -86,13 +84,16 @@ class _Writer:
     collection: str
     dry_run: bool
     gone: dict[str, str]
-    # What a dry run would have stored so far.
+    # The source of each id that a dry run would have stored so far.
     claimed: dict[str, str] = field(default_factory=dict)
 
     def write(self, plan: Plan) -> Iterator[Outcome]:
         outcome = Outcome(plan.file.shown, plan.source, error=plan.error)
         if not plan.error:
-            outcome.left_out, outcome.notes = plan.result.left_out, plan.result.notes
+            outcome.left_out = plan.result.left_out
+            outcome.notes = plan.result.notes + [
+                f"left out {explain(each)}" for each in plan.result.skipped_sheets
+            ]
         if plan.source and not plan.error:
             try:
                 yield from self._replace(plan, outcome)
@@ -101,10 +102,9 @@ class _Writer:
         yield outcome
 
     def _replace(self, plan: Plan, outcome: Outcome) -> Iterator[Outcome]:
-        memory = plan.memory
-        owners = set() if memory.prefix_ids else self._other_owners(plan)
+        result, owners = plan.result, self._other_owners(plan)
         if owners - self.gone.keys():
-            memory = replace(memory, prefix_ids=True)
+            result.prefix_ids()
             outcome.notes.append(
                 f"{min(owners) or 'an upsert'} already uses some of its ids, so they start with "
                 f"“{plan.source}#”; to have a file take another's place, give --source"
@@ -112,21 +112,22 @@ class _Writer:
         else:
             # A renamed file can only take its ids along once its old source has let go of them.
             yield from map(self.remove, sorted(owners))
-        outcome.documents = to_documents(plan.result.drafts, plan.source, own_ids=not memory.prefix_ids)
-        if self.dry_run and owners and not memory.prefix_ids:
+        outcome.documents = result.documents()
+        if self.dry_run and owners and result.own_ids():
+            # The old source still has the ids, so the service would refuse even a dry run.
             outcome.added = len(outcome.documents)
             return
         changes = self.client.replace_source(
             self.collection,
             plan.source,
             outcome.documents,
-            settings=memory.dump() if memory.path else None,
+            settings=result.settings.dump() if result.settings else None,
             dry_run=self.dry_run,
         )
         outcome.added, outcome.changed, outcome.removed = changes.added, changes.changed, changes.removed
 
     def _other_owners(self, plan: Plan) -> set[str]:
-        ids = [draft.id for draft in plan.result.drafts if draft.id]
+        ids = plan.result.own_ids()
         try:
             owners = {document.source for document in self.client.get_documents(self.collection, ids)}
         except NotFound:

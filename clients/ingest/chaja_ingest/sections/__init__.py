@@ -1,0 +1,1 @@
+"""Documents made of headings and paragraphs: one draft for each section."""

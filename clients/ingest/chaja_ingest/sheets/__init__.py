@@ -1,0 +1,1 @@
+"""Spreadsheets and lists of records: one draft for each row."""

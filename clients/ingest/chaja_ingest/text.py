@@ -1,0 +1,21 @@
+"""The form in which text is stored."""
+
+import re
+
+from service_kit.text import clean, normalize
+
+_TERMINAL_COLOUR = re.compile("\x1b\\[[0-9;]{0,20}m")
+
+
+def composed(text: str) -> str:
+    return clean(_TERMINAL_COLOUR.sub("", text))
+
+
+def tidy(text: str) -> str:
+    """One line, composed, with single spaces."""
+    return " ".join(composed(text).split())
+
+
+def readable_name(name: str) -> str:
+    """macOS decomposes Hangul in file names, and unpacked archives leave bytes that are not UTF-8."""
+    return normalize("NFC", name.encode(errors="surrogateescape").decode(errors="replace"))
