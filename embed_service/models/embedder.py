@@ -24,10 +24,10 @@ from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
-# Up to here tokenising takes less time than a hop to a thread.
+# Up to this size, tokenising takes less time than handing the work to a thread.
 _INLINE_CHARS = 1_000
 _TOKENIZER_TEXTS = 64
-# More queries than this in one call are a batch job, not someone waiting.
+# More queries than this in one call count as bulk work.
 _QUERY_TEXTS = 8
 
 _HITS, _MISSES = (metrics.CACHE.labels("vectors", result) for result in ("hit", "miss"))
@@ -87,7 +87,7 @@ class Embedder:
         return [found[key] for key in keys]
 
     async def embed_to_store(self, passages: Sequence[str]) -> list[Floats]:
-        """Waits its turn and is never refused, so callers pass a little at a time. Nothing is cached."""
+        """Skips the cache and the queue's limit, so callers must pass only a few passages at a time."""
         tokens = await self._tokenize(passages, "passage")
         return await self.scheduler.run(self.engine, tokens, self.scheduler.bulk)
 

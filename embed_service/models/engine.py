@@ -26,11 +26,11 @@ class Tokens:
         return len(self.ids)
 
 
-# Texts laid end to end, to be run together without seeing one another.
+# Texts packed into one sequence. The attention mask keeps them from affecting one another.
 Row = Sequence[Tokens]
 # Short texts share rows of this length. Attention's cost grows with a row's length, used or not.
 SHARED_ROW = 64
-# A batch of this many tokens hides the cost of reading the weights, and soon frees its core again.
+# Large enough to spread the cost of reading the weights, and small enough to free its core soon.
 BATCH_TOKENS = 7 * SHARED_ROW
 
 

@@ -21,13 +21,13 @@ class ModelUnavailable(StartupError):
 
 
 def locate(name: str, cache_dir: Path) -> Path:
-    """A model downloaded once is never asked for again, so it starts offline and never changes unasked."""
+    """Downloads a model only once, so later starts work offline and keep the same revision."""
     folder = Path(name).expanduser()
     if folder.is_dir():
         return folder.resolve()
     if name.startswith(("/", ".", "~")):
         raise ModelUnavailable(f"the model folder {name} does not exist")
-    # Written after the download, so that half of one is never taken for a model.
+    # Written after the download, so that a partial one is never used.
     pin = cache_dir / "downloads" / digest(name)
     if pin.exists() and (Path(pin.read_text()) / "config.json").exists():
         return Path(pin.read_text())

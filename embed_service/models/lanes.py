@@ -24,7 +24,10 @@ class Job:
         self.waiting = sorted((len(text), index) for index, text in enumerate(texts))
 
     def best_fit(self, room: int) -> int:
-        """The place of the text that fills the room, or else leaves some for another. -1 if none fits."""
+        """The index in `waiting` of the best text for `room` free tokens, or -1 if none fits.
+
+        An exact fit is best, then the longest text that leaves space for another.
+        """
         longest = bisect_left(self.waiting, (room + 1, 0)) - 1
         if longest < 1 or self.waiting[longest][0] == room:
             return longest
@@ -45,7 +48,7 @@ class Batch:
 
 
 class Lane:
-    """Callers take turns, so a small job never waits for a large one to end."""
+    """A queue of jobs, served in turns so that a small job never waits for a large one to end."""
 
     def __init__(self, name: str, limit: int) -> None:
         self.name = name
@@ -70,7 +73,7 @@ class Lane:
         """At least one row, and more while they fit: shared rows, or long texts of one padded length."""
         first = self._jobs[0]
         length = max(SHARED_ROW, padded(first.waiting[-1][0]))
-        # With more padding than it has alone, a text would be rounded differently.
+        # A long text joins only batches of its own padded length: more padding would change its vector.
         shortest = 1 if length == SHARED_ROW else bisect_left(range(length), length, key=padded)
         rows = (self._take_row(first.engine, shortest, length) for _ in range(max(1, budget // length)))
         batch = Batch(first.engine, list(takewhile(bool, rows)))

@@ -15,7 +15,7 @@ FILE = Path(__file__).with_suffix(".toml")
 
 MEAN_COSINE = 0.995
 MINIMUM_COSINE = 0.97
-# Between a text's vector alone and in any batch.
+# The least cosine between a text's vector when embedded alone and when embedded in a batch.
 BATCH_COSINE = 0.999
 
 

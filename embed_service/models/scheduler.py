@@ -1,7 +1,7 @@
 """Shares the cores between callers.
 
-Whatever is waiting is batched, with no timer. A lone query runs wide, on every core, and at once: beside
-running bulk work, not after it. A backlog runs narrow, one batch on each core, which gets more done.
+Whatever is waiting is batched, with no timer. A lone query runs at once on every core (a "wide" run), even
+while bulk work is running. A backlog runs one batch on each core, which gives more throughput.
 """
 
 import threading

@@ -33,12 +33,12 @@ class ModelSpec:
     pooling: str
     window: int
     prefixes: dict[Role, str]
-    # Of the weights, the tokenizer and the architecture.
-    content: str
+    # Covers the weights, the tokenizer and the architecture.
+    files_digest: str
 
     @property
     def fingerprint(self) -> str:
-        return digest(self.content, self.pooling, self.window, self.prefixes)
+        return digest(self.files_digest, self.pooling, self.window, self.prefixes)
 
 
 def embedder_spec(settings: Settings) -> ModelSpec:
@@ -50,13 +50,15 @@ def embedder_spec(settings: Settings) -> ModelSpec:
     prefixes |= {role: "" if text == "none" else text for role, text in overrides.items() if text}
     pooling = settings.pooling or _pooling(folder)
     window = _window(folder, settings.window)
-    return ModelSpec(settings.model, folder, pooling, window, prefixes, _content(folder, settings.cache_dir))
+    return ModelSpec(
+        settings.model, folder, pooling, window, prefixes, _files_digest(folder, settings.cache_dir)
+    )
 
 
 def reranker_spec(settings: Settings) -> ModelSpec:
     folder = _model_folder(settings.reranker, settings.cache_dir)
-    content = _content(folder, settings.cache_dir)
-    return ModelSpec(settings.reranker, folder, "score", _window(folder, None), {}, content)
+    files_digest = _files_digest(folder, settings.cache_dir)
+    return ModelSpec(settings.reranker, folder, "score", _window(folder, None), {}, files_digest)
 
 
 def modules(folder: Path) -> list[tuple[str, Path]]:
@@ -140,7 +142,7 @@ def _first_weights(folder: Path) -> str:
     return ""
 
 
-def _content(folder: Path, cache_dir: Path) -> str:
+def _files_digest(folder: Path, cache_dir: Path) -> str:
     files = [
         path
         for place in sorted({folder, *(path for _, path in modules(folder))})

@@ -25,7 +25,9 @@ class Tokenizer:
     def encode(self, texts: Sequence[str], role: Role) -> list[Tokens]:
         prefix = self._spec.prefixes[role]
         encoded = []
-        for text, encoding in zip(texts, self._bare([prefix + text for text in texts]), strict=True):
+        for text, encoding in zip(
+            texts, self._without_special_tokens([prefix + text for text in texts]), strict=True
+        ):
             truncated = len(encoding) > self._room
             _cut(encoding, self._room)
             whole = self._backend.post_process(encoding)
@@ -34,7 +36,7 @@ class Tokenizer:
 
     def encode_pairs(self, query: str, passages: Sequence[str]) -> list[Tokens]:
         room = self._spec.window - self._backend.num_special_tokens_to_add(True)
-        first, *seconds = self._bare([query, *passages])
+        first, *seconds = self._without_special_tokens([query, *passages])
         _cut(first, room // 2)
         encoded = []
         for passage, second in zip(passages, seconds, strict=True):
@@ -52,13 +54,14 @@ class Tokenizer:
     def decode(self, ids: list[int]) -> str:
         return str(self._backend.decode(ids))
 
-    def _bare(self, texts: list[str]) -> list[tokenizers.Encoding]:
+    def _without_special_tokens(self, texts: list[str]) -> list[tokenizers.Encoding]:
         return list(self._backend.encode_batch_fast(texts, add_special_tokens=False))
 
 
 def _cut(encoding: tokenizers.Encoding, length: int) -> None:
     if len(encoding) > length:
-        # A cut keeps the rest as overflow, which a pair would multiply. The second leaves one token of it.
+        # `truncate` keeps what it removes as overflow, and encoding a pair combines every piece of both
+        # overflows. Truncating twice leaves an overflow of one token.
         encoding.truncate(length + 1)
         encoding.truncate(length)
 

@@ -1,5 +1,6 @@
 """The folder of compiled models."""
 
+import hashlib
 import logging
 import pickle
 import shutil
@@ -12,7 +13,6 @@ import numpy as np
 import openvino as ov
 from filelock import FileLock
 
-from embed_service.models import samples
 from embed_service.models.fast.runtime import Shape, core
 from embed_service.models.files import digest
 from embed_service.models.spec import ModelSpec
@@ -21,13 +21,17 @@ from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
-# A change to any of these compiles again.
-_MODULES = ("compile", "graph", "layouts", "quantize", "weights")
-_RECIPE = [*(Path(__file__).with_name(f"{name}.py") for name in _MODULES), samples.FILE]
+_MODELS_PACKAGE = Path(__file__).parents[1]
+
+
+def source_digest(package: Path = _MODELS_PACKAGE) -> str:
+    """Covers every file of the package, so that none that shapes a compiled model can be forgotten."""
+    files = (path for path in package.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    return digest([hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(files)])
 
 
 def compiled_folder(spec: ModelSpec, shapes: Sequence[Shape], settings: Settings) -> Path:
-    """Compiles the model if this CPU and this OpenVINO have not done so before."""
+    """Compiles the model unless the cache holds it for this CPU, this OpenVINO and this code."""
     key = digest(
         spec.fingerprint,
         settings.precision,
@@ -35,7 +39,7 @@ def compiled_folder(spec: ModelSpec, shapes: Sequence[Shape], settings: Settings
         ov.get_version(),
         core().get_property("CPU", "FULL_DEVICE_NAME"),
         np.show_config(mode="dicts")["SIMD Extensions"],
-        [path.read_text("utf-8") for path in _RECIPE],
+        source_digest(),
     )
     folder = settings.cache_dir / "compiled" / key
     if not folder.exists():

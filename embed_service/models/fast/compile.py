@@ -20,7 +20,7 @@ from embed_service.models.engine import Floats, Tokens
 from embed_service.models.fast import graph, quantize
 from embed_service.models.fast.layouts import ImageLayout, Layout, Linear, MatrixLayout
 from embed_service.models.fast.rows import lay_out
-from embed_service.models.fast.runtime import Ends, Runner, Shape, blob_name, core, options
+from embed_service.models.fast.runtime import OuterLayers, Runner, Shape, blob_name, core, options
 from embed_service.models.fast.weights import Weights, load_weights
 from embed_service.models.spec import ModelSpec
 from embed_service.models.tokenizer import Tokenizer
@@ -37,7 +37,7 @@ def compile_model(
     """Fills the folder, and yields a line of progress before each step."""
     yield "reading the weights"
     weights, tokenizer = load_weights(spec), Tokenizer(spec)
-    tables = weights.tables | _compact(weights.tables["words"], tokenizer)
+    tables = weights.tables | _compact_word_table(weights.tables["words"], tokenizer)
     checks = samples.check_tokens(spec, tokenizer)
 
     def compiled(
@@ -49,12 +49,16 @@ def compile_model(
         model = graph.build(weights, linears, layout, shape)
         return core().compile_model(model, "CPU", options(threads, floats=floats))
 
-    def results(model: ov.CompiledModel, ends: Ends, rows: Sequence[Sequence[Tokens]]) -> Floats:
-        runner = Runner(model, ends)
+    def results(
+        model: ov.CompiledModel, outer_layers: OuterLayers, rows: Sequence[Sequence[Tokens]]
+    ) -> Floats:
+        runner = Runner(model, outer_layers)
         return np.concatenate([runner.run([row]) for row in rows])
 
     exact = [Linear(*linear) for linear in weights.linears]
-    reference = results(compiled(exact), Ends(weights.tables, spec.pooling, weights.head), _rows(checks))
+    reference = results(
+        compiled(exact), OuterLayers(weights.tables, spec.pooling, weights.head), _pack_rows(checks)
+    )
 
     # int8 may be tried with two kinds of floats, and calibrating is the slow part.
     @cache
@@ -65,21 +69,25 @@ def compile_model(
             return list(map(quantize.int8_weights, weights.linears)), MatrixLayout
         seen = _calibrate(weights, samples.calibration_tokens(spec, tokenizer), threads)
         linears = [quantize.int8(layer, seen[i], i % 4 == 3) for i, layer in enumerate(weights.linears)]
-        return linears, MatrixLayout if _has_fast_products(compiled(linears, shape=(1, 1))) else ImageLayout
+        return linears, MatrixLayout if _has_fast_int8_matmul(
+            compiled(linears, shape=(1, 1))
+        ) else ImageLayout
 
-    for precision, floats in _steps(start):
+    for precision, floats in _precisions_to_try(start):
         yield f"building {precision}, with {floats} between the products"
         linears, layout = prepared(precision)
         try:
             model = compiled(linears, layout, floats=floats)
-            found = results(model, Ends(tables, spec.pooling, weights.head), [[each] for each in checks])
+            found = results(
+                model, OuterLayers(tables, spec.pooling, weights.head), [[each] for each in checks]
+            )
         except RuntimeError:
             # A CPU can report bf16 and still lack a kernel for one operation.
             if floats == "f32":
                 raise
             yield f"OpenVINO cannot run this model in {floats} here"
             continue
-        passes, figures = _judge(spec, found, reference)
+        passes, figures = _compare_with_fp32(spec, found, reference)
         yield f"{precision} against fp32: {figures}: {'good' if passes else 'not close enough'}"
         if passes:
             break
@@ -99,21 +107,21 @@ def compile_model(
     (folder / "manifest.json").write_text(json.dumps(manifest))
 
 
-def _steps(start: Precision) -> list[tuple[Precision, str]]:
-    """Fastest first. bf16 speeds up attention over long texts, so only the graph for any shape takes it."""
+def _precisions_to_try(start: Precision) -> list[tuple[Precision, str]]:
+    """Fastest first. bf16 speeds up attention over long texts, so only the dynamic graph uses it."""
     precisions = get_args(Precision)
     steps = [(precision, "f32") for precision in precisions[precisions.index(start) :]]
     has_bf16 = "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     return [("int8", "bf16"), *steps] if start == "int8" and has_bf16 else steps
 
 
-def _compact(words: Floats, tokenizer: Tokenizer) -> dict[str, NDArray[Any]]:
-    """In alphabetical order, so that only the pages of the scripts in use are ever read into memory."""
+def _compact_word_table(words: Floats, tokenizer: Tokenizer) -> dict[str, NDArray[Any]]:
+    """Sorted by token text, so that the memory map loads only the pages of the alphabets in use."""
     order = sorted(range(len(words)), key=lambda token: tokenizer.decode([token]))
     return {"words": words.astype(np.float16)[order], "word_rows": np.argsort(order)}
 
 
-def _has_fast_products(model: ov.CompiledModel) -> bool:
+def _has_fast_int8_matmul(model: ov.CompiledModel) -> bool:
     """OpenVINO has a tuned kernel for int8 matrix products only on CPUs with VNNI."""
     kernels = (
         node.get_rt_info()["primitiveType"].astype(str) for node in model.get_runtime_model().get_ops()
@@ -124,7 +132,7 @@ def _has_fast_products(model: ov.CompiledModel) -> bool:
 def _calibrate(weights: Weights, texts: Sequence[Tokens], threads: int) -> list[quantize.ChannelStatistics]:
     probe = core().compile_model(graph.build_probe(weights), "CPU", options(threads))
     lows, highs, sums = [], [], []
-    for row in _rows(texts):
+    for row in _pack_rows(texts):
         outputs = probe(lay_out([row], sum(map(len, row)), weights.tables).tensors, share_outputs=True)
         layers = [outputs[index] for index in range(len(weights.linears))]
         lows.append([layer.min(axis=0) for layer in layers])
@@ -137,7 +145,7 @@ def _calibrate(weights: Weights, texts: Sequence[Tokens], threads: int) -> list[
     ]
 
 
-def _rows(texts: Sequence[Tokens], length: int = 128) -> list[list[Tokens]]:
+def _pack_rows(texts: Sequence[Tokens], length: int = 128) -> list[list[Tokens]]:
     rows: list[list[Tokens]] = []
     for text in texts:
         if not rows or sum(map(len, rows[-1])) + len(text) > length:
@@ -146,7 +154,7 @@ def _rows(texts: Sequence[Tokens], length: int = 128) -> list[list[Tokens]]:
     return rows
 
 
-def _judge(spec: ModelSpec, results: Floats, reference: Floats) -> tuple[bool, str]:
+def _compare_with_fp32(spec: ModelSpec, results: Floats, reference: Floats) -> tuple[bool, str]:
     if spec.pooling != "score":
         agreement = samples.Agreement.between(results, reference)
         return agreement.passes, str(agreement)

@@ -14,7 +14,7 @@ import openvino as ov
 from embed_service.models.engine import BATCH_TOKENS, SHARED_ROW, Floats, Row, Tokens
 from embed_service.models.fast.cache import compiled_folder
 from embed_service.models.fast.rows import longest
-from embed_service.models.fast.runtime import Ends, Runner, Shape, blob_name, core, options
+from embed_service.models.fast.runtime import OuterLayers, Runner, Shape, blob_name, core, options
 from embed_service.models.fast.weights import Affine
 from embed_service.models.files import read_json
 from embed_service.models.spec import ModelSpec
@@ -23,7 +23,7 @@ from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
-# The fixed shapes for wide runs and for narrow ones. A batch takes the first that holds it.
+# Fixed shapes for runs on every core (True) and on one (False). A batch takes the first that fits it.
 _SHAPES: dict[bool, list[Shape]] = {
     True: [(1, 16), (1, 32), (1, SHARED_ROW)],
     False: [(BATCH_TOKENS // SHARED_ROW, SHARED_ROW), (1, SHARED_ROW)],
@@ -43,7 +43,7 @@ class FastEngine:
         tables = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
         with np.load(folder / "head.npz") as saved:
             arrays = list(saved.values())
-        self._ends = Ends(tables, spec.pooling, list(map(Affine, arrays[::2], arrays[1::2])))
+        self._outer_layers = OuterLayers(tables, spec.pooling, list(map(Affine, arrays[::2], arrays[1::2])))
         self.dimensions: int = tables["words"].shape[1]
         self._threads = threads
         self._blobs = {path.name: _map(path) for path in folder.glob("*.blob")}
@@ -53,7 +53,7 @@ class FastEngine:
         }
         self._runners: dict[tuple[Shape | None, bool], Runner] = {}
         self._loading = threading.Lock()
-        # A lone query never waits for its graph.
+        # Load the graphs for short queries now, so that the first query does not wait for one.
         for shape in self._shapes[True][:2]:
             self._runner(shape, wide=True)
         if not self._runners:
@@ -71,8 +71,8 @@ class FastEngine:
             return cls(spec, compiled_folder(spec, shapes, settings), settings.threads)
 
     def run(self, rows: Sequence[Row], wide: bool) -> Floats:
-        # Fixed graphs agree with each other exactly, and with the graph for any shape only to about 0.998.
-        # So a text's own length decides which kind runs it, whatever its batch.
+        # Fixed-shape graphs agree with each other exactly, but with the dynamic one only to a cosine of
+        # about 0.998. So length alone picks the kind, and a text's vector does not depend on its batch.
         used = longest(rows)
         fitting = (each for each in self._shapes[wide] if each[0] in (1, len(rows)) and each[1] >= used)
         shape = next(fitting, None)
@@ -95,9 +95,9 @@ class FastEngine:
         settings = options(self._threads, 1 if wide else self._threads, "f32" if shape else self._floats)
         compiled = core().import_model(tensor, "CPU", settings)
         rows, length = shape or (1, None)
-        runner = Runner(compiled, self._ends, length, tensor)
+        runner = Runner(compiled, self._outer_layers, length, tensor)
         runner.run([[_BLANK]] * rows)
-        # That first run rearranged the weights into memory of OpenVINO's own.
+        # The first run copied the weights into OpenVINO's own memory, so the mapped pages can go.
         blob.madvise(mmap.MADV_DONTNEED)
         return runner
 

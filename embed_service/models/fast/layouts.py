@@ -20,14 +20,14 @@ _LOWEST, _HIGHEST = np.float32(0), np.float32(255)
 class Linear:
     weight: Floats | NDArray[np.int8]
     bias: Floats
-    # With int8 weights: what each output channel's are multiplied by.
+    # With int8 weights: the scale of each output channel.
     scale: Floats | None = None
     # With int8 inputs: each input channel's values that become 0 and 255.
     input_range: tuple[Floats, Floats] | None = None
 
 
 class Layout(ABC):
-    # The axes that follow the channels'.
+    # The axes that come after the channel axis.
     _trailing: tuple[int, ...]
 
     def __init__(self, embeddings: Node, mask: Node, heads: int, epsilon: float) -> None:
@@ -102,8 +102,9 @@ class MatrixLayout(Layout):
     def _quantize(self, x: Node, low: Floats, high: Floats) -> Node:
         if x.get_type_name() == "Gelu":
             return super()._quantize(x, low, high)
-        # Only after GELU does it join the product before it. Alone, it is 8 times as fast with one range
-        # for all channels. The maximum keeps OpenVINO from folding the channels' factors back into it.
+        # OpenVINO fuses quantisation into the preceding product only after GELU. Unfused, it is 8 times as
+        # fast with one range for all channels, so they are rescaled first. `maximum` stops OpenVINO from
+        # folding that rescaling back in.
         factor = (_HIGHEST / (high - low)).astype(np.float32)
         scaled = op.maximum(self._affine(x, factor, -low * factor), _LOWEST)
         return op.fake_quantize(scaled, _LOWEST, _HIGHEST, _LOWEST, _HIGHEST, 256)

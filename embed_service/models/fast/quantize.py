@@ -40,7 +40,7 @@ def int8(layer: Affine, seen: ChannelStatistics, after_gelu: bool) -> Linear:
     step = span / 255
     low = (seen.low + seen.high - span) / 2
     if after_gelu:
-        # Most values are near zero, so zero must be a step.
+        # Most values are near zero, so zero must be exactly representable.
         low = np.floor(np.maximum(low, GELU_MINIMUM) / step) * step
 
     weight = layer.weight * step

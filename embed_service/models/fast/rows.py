@@ -12,7 +12,7 @@ from embed_service.models.fast.weights import Affine
 
 Tables = Mapping[str, NDArray[Any]]
 
-_UNSEEN = np.float32(-1e9)
+_MASKED = np.float32(-1e9)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def lay_out(rows: Sequence[Row], length: int, tables: Tables) -> Inputs:
     types: list[int] = []
     positions: list[int] = []
     spans = []
-    mask = np.full((len(rows), 1, length, length), _UNSEEN)
+    mask = np.full((len(rows), 1, length, length), _MASKED)
     for index, row in enumerate(rows):
         used = 0
         for text in row:

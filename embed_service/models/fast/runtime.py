@@ -13,7 +13,7 @@ from embed_service.models.engine import Floats, Row, padded
 from embed_service.models.fast.rows import Tables, lay_out, longest, pool
 from embed_service.models.fast.weights import Affine
 
-# Rows and their length. A graph of one shape runs faster than a graph for any.
+# (rows, tokens in a row). A graph compiled for a fixed shape runs faster than a dynamic one.
 Shape = tuple[int, int]
 
 
@@ -26,10 +26,11 @@ def options(threads: int, streams: int = 1, floats: str = "f32") -> dict[str, An
     return {
         "INFERENCE_NUM_THREADS": threads,
         "NUM_STREAMS": streams,
-        # Never the CPU's default, which nothing would have checked.
+        # Always set: the CPU's default may be a precision that was never checked against fp32.
         "INFERENCE_PRECISION_HINT": floats,
         "ENABLE_HYPER_THREADING": True,
-        # Pinning keeps a wide run's threads apart. On only some cores, replicas would all pick the same ones.
+        # Pinning gives each thread its own core. It is off when only some of the cores are used,
+        # because replicas on one machine would all pin the same ones.
         "ENABLE_CPU_PINNING": streams == 1 and threads == visible_cores(),
     }
 
@@ -39,8 +40,8 @@ def blob_name(shape: Shape | None) -> str:
 
 
 @dataclass(frozen=True)
-class Ends:
-    """What comes before and after the graph."""
+class OuterLayers:
+    """The layers that numpy runs: the embedding look-up before the graph, pooling and the head after it."""
 
     tables: Tables
     pooling: str
@@ -48,21 +49,25 @@ class Ends:
 
 
 class Runner:
-    """Threads can share it."""
+    """Runs one compiled graph. Thread-safe: each concurrent run takes its own inference request."""
 
     def __init__(
-        self, compiled: ov.CompiledModel, ends: Ends, length: int | None = None, blob: object = None
+        self,
+        compiled: ov.CompiledModel,
+        outer_layers: OuterLayers,
+        length: int | None = None,
+        blob: object = None,
     ) -> None:
-        # An imported graph points into its blob.
+        # An imported graph points into the blob's memory, so the blob must stay alive.
         self._blob = blob
         self._compiled = compiled
-        self._ends = ends
+        self._outer_layers = outer_layers
         self._length = length
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
 
     def run(self, rows: Sequence[Row]) -> Floats:
         length = self._length or padded(longest(rows))
-        inputs = lay_out(rows, length, self._ends.tables)
+        inputs = lay_out(rows, length, self._outer_layers.tables)
         try:
             request = self._idle.get_nowait()
         except Empty:
@@ -70,6 +75,8 @@ class Runner:
         for index, values in enumerate(inputs.tensors):
             request.set_input_tensor(index, ov.Tensor(values, shared_memory=True))
         request.infer(share_outputs=True)
-        results = pool(request.get_output_tensor().data, inputs, self._ends.pooling, self._ends.head)
+        results = pool(
+            request.get_output_tensor().data, inputs, self._outer_layers.pooling, self._outer_layers.head
+        )
         self._idle.put(request)
         return results

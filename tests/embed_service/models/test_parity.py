@@ -5,7 +5,7 @@ import pytest
 
 from embed_service.models.fast import graph
 from embed_service.models.fast.layouts import ImageLayout, Linear, MatrixLayout
-from embed_service.models.fast.runtime import Ends, Runner, core, options
+from embed_service.models.fast.runtime import OuterLayers, Runner, core, options
 from embed_service.models.fast.weights import load_weights
 from embed_service.models.files import locate
 from embed_service.models.reranker import Reranker
@@ -59,7 +59,9 @@ def test_each_layout_is_exact_in_fp32_with_texts_sharing_a_row(toy, layout):
     spec = embedder_spec(Settings(model=str(toy)))
     weights, tokens = load_weights(spec), Tokenizer(spec).encode(TEXTS[:6], "query")
     model = graph.build(weights, [Linear(*linear) for linear in weights.linears], layout)
-    runner = Runner(core().compile_model(model, "CPU", options(1)), Ends(weights.tables, spec.pooling, []))
+    runner = Runner(
+        core().compile_model(model, "CPU", options(1)), OuterLayers(weights.tables, spec.pooling, [])
+    )
     expected = reference(toy).encode_query(TEXTS[:6], normalize_embeddings=True)
     np.testing.assert_allclose(runner.run([tokens[:4], tokens[4:]]), expected, atol=1e-4)
 
