@@ -6,7 +6,7 @@ from chaja import ResourceExhausted, limits
 from embed_service import metrics
 from embed_service.rpc.backlog import Backlog
 
-# As many as one orchestrator admits.
+# Matches the number of requests that one orchestrator admits.
 READS = 512
 READ_BYTES = 4 * limits.MESSAGE_BYTES
 WRITES = 256
@@ -16,29 +16,31 @@ _SMALL_BYTES = 32 * 1024
 
 
 class Gate:
-    def __init__(self, kind: str, most_calls: int, most_bytes: int) -> None:
+    """Limits the number and total size of one kind of call."""
+
+    def __init__(self, kind: str, max_calls: int, max_bytes: int) -> None:
         self._kind = kind
-        self._most_calls = most_calls
-        self._most_bytes = most_bytes
+        self._max_calls = max_calls
+        self._max_bytes = max_bytes
         self.calls = self.bytes = 0
         metrics.CALLS_IN_FLIGHT.labels(kind).set_function(lambda: self.calls)
 
-    def admit(self, size: int) -> "Pass":
-        if self.calls >= self._most_calls or (size > _SMALL_BYTES and self.bytes >= self._most_bytes):
+    def admit(self, size: int) -> "Ticket":
+        if self.calls >= self._max_calls or (size > _SMALL_BYTES and self.bytes >= self._max_bytes):
             raise ResourceExhausted(f"the service is busy: too many {self._kind}s wait; try again shortly")
         if backlog.must_shed():
             raise ResourceExhausted("the service is busy: too many calls wait; try again shortly")
-        return Pass(self)
+        return Ticket(self)
 
 
-class Pass:
+class Ticket:
     """One call's share of a gate, given back when the block ends."""
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
         self._bytes = 0
 
-    def hold(self, size: int) -> None:
+    def add_bytes(self, size: int) -> None:
         self._bytes += size
         self._gate.bytes += size
 

@@ -4,35 +4,30 @@ gRPC hands over one call for each turn of the event loop. So when the loop itsel
 gates stay nearly empty while a queue grows where no handler sees it.
 """
 
-import json
+from grpc_channelz.v1.channelz import ChannelzServicer
+from grpc_channelz.v1.channelz_pb2 import GetServersRequest
 
-from grpc._cython import cygrpc  # type: ignore[attr-defined]
-
-# Counting takes as long as a small call.
-_CALLS_A_COUNT = 64
+# Reading gRPC's counters takes about as long as a small call, so it is done only this often.
+_CALLS_PER_READING = 64
 
 
 class Backlog:
-    def __init__(self, most_calls: int) -> None:
-        self._most_calls = most_calls
-        self._excess = self._until_count = 0
+    def __init__(self, max_calls: int) -> None:
+        self._max_calls = max_calls
+        self._excess = self._until_reading = 0
         # Streams that stay open by design, such as a balancer's health watch.
         self.watchers = 0
 
     def must_shed(self) -> bool:
-        """Ask once for each call. Refusing is quick, which lets the queue run off."""
-        if not self._until_count:
-            self._until_count = _CALLS_A_COUNT
-            self._excess = _open_calls() - self.watchers - self._most_calls
-        self._until_count -= 1
+        """Whether to refuse this call; ask once per call. Refusing is quick, so it drains the queue."""
+        if not self._until_reading:
+            self._until_reading = _CALLS_PER_READING
+            self._excess = _open_calls() - self.watchers - self._max_calls
+        self._until_reading -= 1
         self._excess -= 1
         return self._excess >= 0
 
 
 def _open_calls() -> int:
-    # The public way to these counters is the channelz service, which is this call behind an RPC.
-    [server] = json.loads(cygrpc.channelz_get_servers(0))["server"]
-    started, *ended = (
-        int(server["data"].get(f"calls{kind}", 0)) for kind in ("Started", "Succeeded", "Failed")
-    )
-    return started - sum(ended)
+    [server] = ChannelzServicer.GetServers(GetServersRequest(), context=None).server
+    return int(server.data.calls_started - server.data.calls_succeeded - server.data.calls_failed)

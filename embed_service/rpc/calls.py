@@ -29,7 +29,8 @@ Context = grpc.aio.ServicerContext[Any, Any]
 
 _READ_KEY_RPCS = {"Embed", "Search", "Rank"}
 _WRITE_RPCS = {"Upsert", "ReplaceSource", "Delete", "DropCollection"}
-# Hangul takes 9 bytes a character in a header, and an over-long one loses the status.
+# Error text travels in a header, at 9 bytes per Hangul character. If it is too long, the client gets
+# RESOURCE_EXHAUSTED in place of the real status.
 _MESSAGE_CHARS = 500
 
 _rpc_seconds = cache(metrics.RPC_SECONDS.labels)
@@ -44,15 +45,15 @@ def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]]
     needed = Access.READ if name in _READ_KEY_RPCS else Access.FULL
     gate = admission.writes if name in _WRITE_RPCS else admission.reads
 
-    def parse(data: bytes, admitted: admission.Pass) -> Message:
-        admitted.hold(len(data))
+    def parse(data: bytes, ticket: admission.Ticket) -> Message:
+        ticket.add_bytes(len(data))
         return parse_strictly(kind, data)
 
     async def parse_each(
-        stream: AsyncIterator[bytes], admitted: admission.Pass, context: Context
+        stream: AsyncIterator[bytes], ticket: admission.Ticket, context: Context
     ) -> AsyncIterator[Message]:
         async for data in stream:
-            yield parse(data, admitted)
+            yield parse(data, ticket)
         await _confirm_finished(context)
 
     async def handle(request: Any, context: Context) -> bytes:
@@ -61,14 +62,14 @@ def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]]
         logs.begin_request(headers.get("x-request-id", ""))
         try:
             _check_access(headers, needed, settings)
-            with gate.admit(limits.MESSAGE_BYTES if is_stream else len(request)) as admitted:
+            with gate.admit(limits.MESSAGE_BYTES if is_stream else len(request)) as ticket:
                 response = await serve(
-                    parse_each(request, admitted, context) if is_stream else parse(request, admitted)
+                    parse_each(request, ticket, context) if is_stream else parse(request, ticket)
                 )
             status = grpc.StatusCode.OK
             return response.SerializeToString()
         except Exception as error:
-            status, message = _explain(error)
+            status, message = _status_of(error)
             # Not context.abort, whose exception keeps the request in memory until a garbage collection.
             context.set_code(status)
             context.set_details(message[:_MESSAGE_CHARS])
@@ -87,13 +88,14 @@ async def require_any_key(context: Context, settings: Settings) -> None:
     try:
         _check_access(_headers(context), Access.READ, settings)
     except AccessDenied as error:
-        await context.abort(*_explain(error))
+        await context.abort(*_status_of(error))
 
 
 async def _confirm_finished(context: Context) -> None:
-    """grpc.aio ends a broken stream as it ends a whole one, and half a source would delete the other half.
+    """Raises if the client's stream broke off.
 
-    Sending fails on a broken call.
+    grpc.aio ends a broken stream just like a complete one, and committing half a source would delete the
+    other half. Sending anything tells them apart, because it fails on a broken call.
     """
     try:
         await context.send_initial_metadata(())
@@ -113,7 +115,7 @@ def _check_access(headers: dict[str, Any], needed: Access, settings: Settings) -
         raise AccessDenied("the read-only key may only embed, search and rank")
 
 
-def _explain(error: Exception) -> tuple[grpc.StatusCode, str]:
+def _status_of(error: Exception) -> tuple[grpc.StatusCode, str]:
     if isinstance(error, _NoKey):
         return grpc.StatusCode.UNAUTHENTICATED, str(error)
     if isinstance(error, ChajaError):

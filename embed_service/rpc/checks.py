@@ -14,7 +14,7 @@ def parse_strictly(kind: type[Message], data: bytes) -> Message:
     except DecodeError:
         raise InvalidRequest(f"not a valid {kind.__name__}: bad UTF-8, or nested too deeply") from None
     message.DiscardUnknownFields()
-    # Some encoders also write default values, so a smaller size alone proves nothing.
+    # Parsing also shrinks a message whose sender wrote out default values, so compare with a second parse.
     if (size := message.ByteSize()) != len(data) and size != kind.FromString(data).ByteSize():
         raise InvalidRequest(f"this {kind.__name__} has a field that this release of the service lacks")
     return message
@@ -37,7 +37,7 @@ def check_count(name: str, count: int, limit: int) -> None:
 
 
 def check_key(name: str, key: str, limit: int) -> None:
-    """For text that SQL looks rows up by."""
+    """For text used as a SQL key, where PostgreSQL allows no NUL."""
     check_length(name, key, limit)
     if "\0" in key:
         raise InvalidRequest(f"{name} holds a NUL character")

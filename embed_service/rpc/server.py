@@ -19,23 +19,23 @@ from service_kit.errors import StartupError
 from service_kit.tls import tls_context
 
 _SERVICE = pb.DESCRIPTOR.services_by_name["Retrieval"]
-# Backstops far above what is admitted, so that health checks get through under load.
-_MOST_CALLS = 10_000
+# gRPC's own limit is far above what admission.py lets in, so that health checks get through under load.
+_MAX_CALLS = 10_000
 _OPTIONS = [
-    # Past these gRPC cancels new calls, with no word of why.
-    ("grpc.server.max_pending_requests", _MOST_CALLS),
-    ("grpc.server.max_pending_requests_hard_limit", _MOST_CALLS),
+    # Past these limits gRPC cancels new calls without giving a reason.
+    ("grpc.server.max_pending_requests", _MAX_CALLS),
+    ("grpc.server.max_pending_requests_hard_limit", _MAX_CALLS),
     ("grpc.max_receive_message_length", limits.MESSAGE_BYTES),
-    # Or a second server would share the port and take half the calls.
+    # Otherwise a second server would share the port and take half the calls.
     ("grpc.so_reuseport", 0),
-    # Each side finds out that the other's machine has gone. The defaults take two hours.
+    # Keepalive pings let each side notice a dead peer. With the defaults that takes two hours.
     ("grpc.keepalive_time_ms", 60_000),
     ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
 ]
 
 
 def check_port_is_free(host: str, port: int, option: str) -> None:
-    """Before the model loads, which can take a while."""
+    """Lets a start fail at once, not after the model has loaded."""
     host = host.strip("[]")
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
@@ -47,7 +47,7 @@ def check_port_is_free(host: str, port: int, option: str) -> None:
 @asynccontextmanager
 async def listening(retrieval: Retrieval, settings: Settings) -> AsyncIterator[str]:
     """Yields the address. Leaving the block lets running calls finish."""
-    server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=_MOST_CALLS)
+    server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=_MAX_CALLS)
     handlers = {
         method.name: calls.handler(method, getattr(retrieval, method.name), settings)
         for method in _SERVICE.methods
