@@ -6,7 +6,7 @@ import logging
 import sys
 from contextlib import AsyncExitStack
 
-from embed_service.metrics_server import serving_metrics
+from embed_service.metrics.server import serving_metrics
 from embed_service.models.embedder import Embedder
 from embed_service.models.reranker import Reranker
 from embed_service.models.scheduler import Scheduler
@@ -52,7 +52,7 @@ async def serve(settings: Settings) -> None:
         if catalog.is_shared:
             stack.callback(asyncio.create_task(store.follow()).cancel)
 
-        # What is loaded stays for good; scanning it would only pause calls.
+        # Everything loaded so far lives until exit, so collecting it would only pause calls.
         gc.freeze()
         stop = process.stop_requested()
         address = await stack.enter_async_context(listening(Retrieval(embedder, searcher, store), settings))

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from chaja import Document, InvalidRequest, limits
+from chaja import InvalidRequest, limits
 from chaja.structs import EXACT_INTEGERS, from_struct, to_struct
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.rpc.checks import check_count, check_ids, check_key, check_length, check_text
@@ -17,25 +17,23 @@ def collection_name(name: str) -> str:
     check_text("collection", name, limits.NAME_CHARS)
     if not name.isprintable() or name != name.strip():
         raise InvalidRequest("collection must not hold control characters, or start or end with a space")
-    # macOS hands Hangul over decomposed.
+    # Names that come from macOS file names are decomposed (NFD).
     return unicodedata.normalize("NFC", name)
 
 
 async def to_records(messages: Sequence[pb.Document], source: str | None = None) -> list[Record]:
     check_count("documents", len(messages), limits.BATCH_DOCUMENTS)
     check_ids("documents", [message.id for message in messages])
-    return await in_thread(list, (Record.of(_checked(message, source)) for message in messages))
+    return await in_thread(list, (_to_record(message, source) for message in messages))
 
 
 def to_message(record: Record) -> pb.Document:
-    document = record.document()
-    metadata = to_struct(document.metadata, "metadata")
-    return pb.Document(
-        id=document.id, title=document.title, text=document.text, metadata=metadata, source=document.source
-    )
+    title, text, metadata = record.decode()
+    struct = to_struct(metadata, "metadata")
+    return pb.Document(id=record.id, title=title, text=text, metadata=struct, source=record.source)
 
 
-def _checked(message: pb.Document, source: str | None) -> Document:
+def _to_record(message: pb.Document, source: str | None) -> Record:
     name = f"document {message.id[:60]!r}"
     title, text = message.title, message.text
     check_key(f"the id of {name}", message.id, limits.ID_CHARS)
@@ -50,7 +48,7 @@ def _checked(message: pb.Document, source: str | None) -> Document:
     metadata = from_struct(message.metadata)
     for key, value in metadata.items():
         _check_value(f"the metadata {key[:60]!r} of {name}", value, depth=1)
-    return Document(message.id, text, title, metadata, source or message.source)
+    return Record.encode(message.id, source or message.source, title, text, metadata)
 
 
 def _check_value(name: str, value: Any, depth: int) -> None:

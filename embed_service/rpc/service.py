@@ -8,12 +8,12 @@ from chaja import InvalidRequest, Role, limits
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.models.embedder import Embedder
 from embed_service.models.files import digest
-from embed_service.rpc import finding
+from embed_service.retrieval.index.snapshot import Entry
+from embed_service.rpc import search
 from embed_service.rpc.checks import check_count, check_key, check_length, check_text
 from embed_service.rpc.documents import collection_name, to_message, to_records
 from embed_service.searcher import Searcher
 from embed_service.storage.catalog import Head, Write
-from embed_service.storage.indexing import Indexed
 from embed_service.storage.mirror import View
 from embed_service.storage.store import Store
 from embed_service.storage.tables import Record, documents
@@ -46,15 +46,15 @@ class Retrieval:
 
     async def Search(self, request: pb.SearchRequest) -> pb.SearchResponse:
         view = await self._store.view(collection_name(request.collection))
-        response = await finding.search(self._searcher, view.snapshot, request)
+        response = await search.search(self._searcher, view.snapshot, request)
         response.revision = self._revision(view.head)
         return response
 
     async def Rank(self, request: pb.RankRequest) -> pb.RankResponse:
-        return await finding.rank(self._searcher, request)
+        return await search.rank(self._searcher, request)
 
     async def WarmItems(self, request: pb.WarmItemsRequest) -> pb.WarmItemsResponse:
-        await finding.warm_items(self._searcher, request)
+        await search.warm_items(self._searcher, request)
         return pb.WarmItemsResponse()
 
     async def Upsert(self, request: pb.UpsertRequest) -> pb.UpsertResponse:
@@ -79,7 +79,7 @@ class Retrieval:
         check_length("settings", first.settings, limits.SOURCE_SETTINGS_CHARS)
         self._admit_write()
         records: dict[str, Record] = {}
-        prepared: dict[bytes, Indexed] = {}
+        prepared: dict[bytes, Entry] = {}
         size = 0
         while message is not None:
             _check_continues(first, message)

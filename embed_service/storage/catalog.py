@@ -1,4 +1,4 @@
-"""The SQL catalog: the truth about documents. Every call blocks."""
+"""The SQL catalog: the source of truth for documents. Every call blocks."""
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +19,8 @@ _RECORDS = sa.select(documents.c.id, documents.c.source, documents.c.digest, doc
 
 
 class Head(NamedTuple):
+    """Identifies one state of a collection. tables.py explains the fields."""
+
     birth: str
     revision: int
     stamp: str
@@ -44,10 +46,13 @@ class Write:
 
 @dataclass(frozen=True)
 class Delta:
+    """What changed in a collection since a known head."""
+
     head: Head
     records: list[Record]
+    # Hashes of the deleted ids.
     deleted: list[bytes]
-    # The records are the whole collection, and whatever was known before is void.
+    # The records are the whole collection, and replace whatever the reader had.
     is_whole: bool
 
 
@@ -77,10 +82,10 @@ class Catalog:
             changed = _RECORDS.where(documents.c.collection == name, documents.c.revision > since)
             rows = connection.execute(changed.order_by(documents.c.revision, documents.c.id))
             records = [Record(*row) for row in rows]
-            buried = sa.select(tombstones.c.id_digest).where(
+            deleted = sa.select(tombstones.c.id_digest).where(
                 tombstones.c.collection == name, tombstones.c.revision > since
             )
-            return Delta(head, records, list(connection.scalars(buried)), is_whole=since < 0)
+            return Delta(head, records, list(connection.scalars(deleted)), is_whole=since < 0)
 
     def preview(self, write: Write) -> Counts:
         with self._database.read() as connection:
@@ -115,18 +120,22 @@ class Catalog:
         self._database.erase_deleted()
 
     def read(
-        self, name: str, where: sa.ColumnElement[bool], most: int, most_bytes: int
+        self, name: str, where: sa.ColumnElement[bool], max_records: int, max_bytes: int
     ) -> tuple[Head, list[Record], bool]:
         """Records in id order up to either limit, and whether more match."""
-        query = _RECORDS.where(documents.c.collection == name, where).order_by(documents.c.id).limit(most + 1)
+        query = (
+            _RECORDS.where(documents.c.collection == name, where)
+            .order_by(documents.c.id)
+            .limit(max_records + 1)
+        )
         with self._database.read() as connection:
             if not (head := _head(connection, name)):
                 raise no_collection(name)
             records: list[Record] = []
             with connection.execute(query.execution_options(yield_per=32)) as rows:
                 for row in rows:
-                    most_bytes -= len(row.content.encode()) + len(row.id.encode()) + len(row.source.encode())
-                    if len(records) == most or (records and most_bytes < 0):
+                    max_bytes -= len(row.content.encode()) + len(row.id.encode()) + len(row.source.encode())
+                    if len(records) == max_records or (records and max_bytes < 0):
                         return head, records, True
                     records.append(Record(*row))
             return head, records, False
@@ -191,7 +200,7 @@ def _keep_settings(connection: sa.Connection, write: Write) -> None:
 
 
 def _plan(connection: sa.Connection, write: Write) -> tuple[Counts, list[Record], list[str]]:
-    """The records that differ from what is stored, and the ids that really go."""
+    """The records that differ from what is stored, and the stored ids to delete."""
     here = documents.c.collection == write.collection
     ids = [record.id for record in write.records]
     summary = sa.select(documents.c.id, documents.c.source, documents.c.digest).where(here)

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,53 +19,38 @@ from embed_service.storage.vectors import VectorIndex
 
 log = logging.getLogger(__name__)
 
-# Stored after each this many, so that an interrupted write resumes where it stopped.
-_PASSAGES_A_STEP = 128
-# Or one writer of long passages would fill the model's queue, and others would be refused.
-_CHARS_A_STEP = 24_000
+# Vectors are stored after every step, so that an interrupted write resumes where it stopped.
+_PASSAGES_PER_STEP = 128
+# Keeps one writer of long passages from filling the model's queue, which would get others refused.
+_CHARS_PER_STEP = 24_000
 _PROGRESS_SECONDS = 5
-# More than this, and the first report comes at once.
+# A job larger than this logs its progress from the first step.
 _MANY_PASSAGES = 1_000
 
 _FOUND, _EMBEDDED = (metrics.CACHE.labels("stored", result) for result in ("hit", "miss"))
 
 
-class Indexed(NamedTuple):
-    entry: Entry
-    passage_keys: tuple[bytes, ...]
-
-
 async def index(
     name: str, records: Sequence[Record], embedder: Embedder, vectors: VectorIndex
-) -> dict[bytes, Indexed]:
-    """By each record's digest."""
+) -> dict[bytes, Entry]:
+    """Each record's entry, by the record's digest."""
     if not records:
         return {}
-    documents = await in_thread(list, map(Record.document, records))
-    passages = await in_thread(list, (split(each.title, each.text, embedder) for each in documents))
-    keys = await in_thread(list, (tuple(text_key(each.text) for each in group) for group in passages))
-    texts = {
-        key: passage.text
-        for own_keys, group in zip(keys, passages, strict=True)
-        for key, passage in zip(own_keys, group, strict=True)
-    }
+    contents = await in_thread(list, map(Record.decode, records))
+    passages = await in_thread(list, (split(title, text, embedder) for title, text, _ in contents))
+    texts = await in_thread(lambda: {text_key(each.text): each.text for own in passages for each in own})
     known = await vectors.get(name, texts)
     missing = {key: text for key, text in texts.items() if key not in known}
     _FOUND.inc(len(known))
     _EMBEDDED.inc(len(missing))
     known |= await _embed_and_store(name, missing, embedder, vectors)
 
-    def assemble() -> dict[bytes, Indexed]:
-        return {
-            record.digest: Indexed(
-                Entry(
-                    *(document.id, document.title, document.text, document.source, dict(document.metadata)),
-                    *(group, np.array([known[key] for key in own_keys])),
-                ),
-                own_keys,
-            )
-            for record, document, group, own_keys in zip(records, documents, passages, keys, strict=True)
-        }
+    def assemble() -> dict[bytes, Entry]:
+        entries = {}
+        for record, (title, text, metadata), own in zip(records, contents, passages, strict=True):
+            own_vectors = np.array([known[text_key(each.text)] for each in own])
+            entries[record.digest] = Entry(record.id, title, text, record.source, metadata, own, own_vectors)
+        return entries
 
     return await in_thread(assemble)
 
@@ -99,7 +83,7 @@ def _steps(texts: Mapping[bytes, str]) -> Iterator[list[bytes]]:
     for key, text in texts.items():
         keys.append(key)
         chars += len(text)
-        if len(keys) == _PASSAGES_A_STEP or chars >= _CHARS_A_STEP:
+        if len(keys) == _PASSAGES_PER_STEP or chars >= _CHARS_PER_STEP:
             yield keys
             keys, chars = [], 0
     if keys:

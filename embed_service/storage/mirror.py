@@ -5,17 +5,16 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from embed_service.keys import text_key
-from embed_service.retrieval.index.snapshot import Snapshot
+from embed_service.retrieval.index.snapshot import Entry, Snapshot
 from embed_service.storage.catalog import Delta, Head
-from embed_service.storage.indexing import Indexed
 from embed_service.storage.tables import Record
 
-# Applied a part at a time, which keeps the analysis of a large load small.
-_ENTRIES_A_STEP = 4_000
+# A large load is applied in steps, to bound the memory that analysing its text takes.
+_ENTRIES_PER_STEP = 4_000
 
 
 class View(NamedTuple):
-    """What a reader takes: it never changes."""
+    """An immutable state of the collection, for readers."""
 
     head: Head
     snapshot: Snapshot
@@ -32,26 +31,29 @@ class Mirror:
         self.view = View(head, Snapshot.empty(dimensions))
         # How many passages use each vector; documents can share one.
         self.uses: Counter[bytes] = Counter()
+        # By the hash of the id, which is all that a tombstone holds.
         self._members: dict[bytes, _Member] = {}
 
     def holds(self, record: Record) -> bool:
         member = self._members.get(text_key(record.id))
         return member is not None and member.digest == record.digest
 
-    def apply(self, delta: Delta, indexed: Mapping[bytes, Indexed]) -> list[bytes]:
+    def apply(self, delta: Delta, entry_by_digest: Mapping[bytes, Entry]) -> list[bytes]:
         """Blocks. Returns the keys of vectors that nothing uses any more."""
+        entries = [entry_by_digest[record.digest] for record in delta.records]
         members = {
-            text_key(record.id): _Member(record.id, record.digest, indexed[record.digest].passage_keys)
-            for record in delta.records
+            text_key(record.id): _Member(
+                record.id, record.digest, tuple(text_key(passage.text) for passage in entry.passages)
+            )
+            for record, entry in zip(delta.records, entries, strict=True)
         }
         gone = {key: self._members[key] for key in (*delta.deleted, *members) if key in self._members}
-        entries = [indexed[record.digest].entry for record in delta.records]
 
         snapshot = self.view.snapshot
         if deleted_ids := [member.id for key, member in gone.items() if key not in members]:
             snapshot = snapshot.apply([], deleted_ids)
-        for start in range(0, len(entries), _ENTRIES_A_STEP):
-            snapshot = snapshot.apply(entries[start : start + _ENTRIES_A_STEP], [])
+        for start in range(0, len(entries), _ENTRIES_PER_STEP):
+            snapshot = snapshot.apply(entries[start : start + _ENTRIES_PER_STEP], [])
         self.view = View(delta.head, snapshot)
 
         for key in gone:

@@ -1,7 +1,7 @@
 """Keeps the catalog, the vector index and the mirrors in step.
 
 Vectors are stored first, then the catalog commits, then the mirror catches up. Catching up is the only way
-that a mirror changes, so a write, a start, another replica's write and a lost vector are all one case.
+that a mirror changes, so one code path serves a write, a start and another replica's write.
 """
 
 import asyncio
@@ -10,8 +10,9 @@ from collections.abc import Mapping, Sequence
 from weakref import WeakValueDictionary
 
 from embed_service.models.embedder import Embedder
+from embed_service.retrieval.index.snapshot import Entry
 from embed_service.storage.catalog import Catalog, Counts, Write, no_collection
-from embed_service.storage.indexing import Indexed, index
+from embed_service.storage.indexing import index
 from embed_service.storage.mirror import Mirror, View
 from embed_service.storage.tables import Record
 from embed_service.storage.threads import in_thread
@@ -72,13 +73,13 @@ class Store:
             raise no_collection(name)
         return self._mirrors[name].view
 
-    async def prepare(self, name: str, records: Sequence[Record]) -> dict[bytes, Indexed]:
+    async def prepare(self, name: str, records: Sequence[Record]) -> dict[bytes, Entry]:
         """The slow part of a write. It changes nothing that a reader sees."""
         mirror = self._mirrors.get(name)
         new = [record for record in records if not (mirror and mirror.holds(record))]
         return await index(name, new, self._embedder, self._vectors)
 
-    async def commit(self, write: Write, prepared: Mapping[bytes, Indexed]) -> tuple[Counts, View]:
+    async def commit(self, write: Write, prepared: Mapping[bytes, Entry]) -> tuple[Counts, View]:
         async def commit() -> tuple[Counts, View]:
             async with self._lock(write.collection):
                 counts = await in_thread(self.catalog.commit, write)
@@ -89,7 +90,7 @@ class Store:
                     )
             return counts, await self.view(write.collection)
 
-        # A caller that leaves must not part the mirror from the catalog.
+        # Shielded, so that a cancelled call cannot leave the mirror behind the catalog.
         return await asyncio.shield(commit())
 
     async def drop(self, name: str) -> None:
@@ -114,7 +115,7 @@ class Store:
         except Exception:
             log.exception("cannot read the changes to %s", name)
 
-    async def _catch_up(self, name: str, prepared: Mapping[bytes, Indexed]) -> list[bytes]:
+    async def _catch_up(self, name: str, prepared: Mapping[bytes, Entry]) -> list[bytes]:
         mirror = self._mirrors.get(name)
         try:
             known = mirror.view.head if mirror else None
@@ -124,13 +125,13 @@ class Store:
                 self._mirrors.pop(name, None)
             else:
                 rest = [record for record in delta.records if record.digest not in prepared]
-                indexed = {**prepared, **await index(name, rest, self._embedder, self._vectors)}
+                entries = {**prepared, **await index(name, rest, self._embedder, self._vectors)}
                 if mirror is None or delta.is_whole:
                     mirror = Mirror(delta.head, self._embedder.dimensions)
-                unused = await in_thread(mirror.apply, delta, indexed)
+                unused = await in_thread(mirror.apply, delta, entries)
                 self._mirrors[name] = mirror
         except Exception:
-            # Replicas try again by following; a lone service does so on the next read.
+            # Replicas retry in `follow`. A single service does not run that, so it retries on the next read.
             if not self.catalog.is_shared:
                 self._behind.add(name)
             raise

@@ -3,10 +3,10 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 import sqlalchemy as sa
 
-from chaja import Document
 from embed_service.keys import text_key
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -39,7 +39,7 @@ tombstones = sa.Table(
     schema,
     sa.Column("collection", sa.Text, primary_key=True),
     sa.Column("revision", sa.BigInteger, primary_key=True),
-    # Not the id itself, which may be personal too.
+    # A hash, because a deleted document's id may itself be personal data.
     sa.Column("id_digest", sa.LargeBinary, primary_key=True),
 )
 sources = sa.Table(
@@ -53,19 +53,21 @@ sources = sa.Table(
 
 @dataclass(frozen=True, slots=True)
 class Record:
+    """A document as the catalog stores it."""
+
     id: str
     source: str
-    # Of the whole document: equal digests mean that nothing changed.
+    # Covers the whole document: equal digests mean that nothing changed.
     digest: bytes
     content: str
 
     @classmethod
-    def of(cls, document: Document) -> "Record":
-        fields = {"title": document.title, "text": document.text, "metadata": document.metadata}
+    def encode(cls, id: str, source: str, title: str, text: str, metadata: dict[str, Any]) -> Self:
+        fields = {"title": title, "text": text, "metadata": metadata}
         content = json.dumps(fields, ensure_ascii=False, sort_keys=True)
-        return cls(
-            document.id, document.source, text_key(f"{document.id}\0{document.source}\0{content}"), content
-        )
+        return cls(id, source, text_key(f"{id}\0{source}\0{content}"), content)
 
-    def document(self) -> Document:
-        return Document(id=self.id, source=self.source, **json.loads(self.content))
+    def decode(self) -> tuple[str, str, dict[str, Any]]:
+        """The title, the text and the metadata."""
+        fields = json.loads(self.content)
+        return fields["title"], fields["text"], fields["metadata"]

@@ -1,4 +1,4 @@
-"""Storage has threads of its own, so that slow writes or a stalled database never take those of searches."""
+"""Storage has its own threads, so that slow writes or a stalled database never hold up searches."""
 
 import asyncio
 from collections.abc import Callable

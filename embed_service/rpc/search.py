@@ -1,6 +1,7 @@
 """Search, Rank and WarmItems: checks and wire conversion."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 
 from chaja import InvalidRequest, limits
 from chaja.structs import from_struct
@@ -9,8 +10,8 @@ from embed_service.item_cache import Content
 from embed_service.metrics import step
 from embed_service.retrieval.index import filters
 from embed_service.retrieval.index.snapshot import Snapshot
+from embed_service.retrieval.ranking.fusion import Ranking
 from embed_service.rpc.checks import check_count, check_ids, check_text
-from embed_service.rpc.scores import scored
 from embed_service.searcher import Mode, Question, Searcher
 
 DEFAULT_TOP_K = 10
@@ -31,13 +32,13 @@ async def search(searcher: Searcher, snapshot: Snapshot, request: pb.SearchReque
     question = _question(request, request.top_k or DEFAULT_TOP_K)
     (ranking, excerpts), corrected = await searcher.search(snapshot, question, _filter(request))
 
-    response = scored(pb.SearchResponse, ranking)
-    response.corrected_query = corrected
-    for hit, row, text in zip(response.hits, ranking.rows.tolist(), excerpts, strict=True):
+    response = pb.SearchResponse(corrected_query=corrected)
+    for row, text in zip(ranking.rows.tolist(), excerpts, strict=True):
         record = snapshot.record(row)
-        hit.id, hit.title, hit.text, hit.source = record.id, record.title, text, record.source
+        hit = response.hits.add(id=record.id, title=record.title, text=text, source=record.source)
         if record.metadata:
             hit.metadata.update(record.metadata)
+    _set_scores(response.hits, ranking)
     return response
 
 
@@ -59,10 +60,8 @@ async def rank(searcher: Searcher, request: pb.RankRequest) -> pb.RankResponse:
         items = await searcher.items.get_list(request.SerializeToString(), read_items)
     ranking, corrected = await searcher.rank(items, question)
 
-    response = scored(pb.RankResponse, ranking)
-    response.corrected_query = corrected
-    for item, row in zip(response.items[:], ranking.rows.tolist(), strict=True):
-        item.id = items.ids[row]
+    response = pb.RankResponse(corrected_query=corrected)
+    _set_scores([response.items.add(id=items.ids[row]) for row in ranking.rows.tolist()], ranking)
     return response
 
 
@@ -76,6 +75,18 @@ def _question(request: pb.SearchRequest | pb.RankRequest, top_k: int) -> Questio
     if request.mode not in _MODES:
         raise InvalidRequest(f"mode {request.mode} is unknown")
     return Question(request.query, top_k, _MODES[request.mode], request.rerank, request.dynamic_top_k)
+
+
+def _set_scores(results: Sequence[pb.Hit | pb.RankedItem], ranking: Ranking) -> None:
+    for result, score in zip(results, ranking.scores.tolist(), strict=True):
+        result.score = score
+    signals = [result.signals for result in results]
+    for name in ("vector", "keyword", "coverage", "rerank"):
+        if (values := getattr(ranking, name)) is not None:
+            for each, value in zip(signals, values.tolist(), strict=True):
+                # NaN marks the results that the reranker did not read.
+                if not math.isnan(value):
+                    setattr(each, name, value)
 
 
 def _filter(request: pb.SearchRequest) -> filters.Filter | None:
