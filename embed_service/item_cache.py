@@ -9,8 +9,8 @@ from cachetools import LRUCache
 
 from embed_service.metrics import CACHE
 from embed_service.models.embedder import Embedder
+from embed_service.retrieval.analysis import analyse
 from embed_service.retrieval.index.items import Item, Items
-from embed_service.retrieval.index.keywords import extract
 from embed_service.retrieval.text.passages import split
 
 # A title and a text.
@@ -67,7 +67,7 @@ class ItemCache:
         passages = await asyncio.to_thread(lambda: [split(*content, self._embedder) for content in contents])
         vectors, keywords = await asyncio.gather(
             self._embedder.embed([passage.text for own in passages for passage in own], "passage"),
-            asyncio.to_thread(lambda: [extract(*content) for content in contents]),
+            asyncio.to_thread(lambda: [analyse(*content) for content in contents]),
         )
         items = []
         for (title, text), own, terms in zip(contents, passages, keywords, strict=True):

@@ -16,8 +16,14 @@ from service_kit.errors import StartupError
 log = logging.getLogger(__name__)
 
 _RETRIEVAL = Path(__file__).with_name("retrieval")
+
+
+def source_of(folder: Path) -> str:
+    return "".join(path.read_text("utf-8") for path in sorted(folder.rglob("*.py")))
+
+
 # The ranking code is part of every key, so that no release can forget to expire what depends on it.
-_CODE = "".join(path.read_text("utf-8") for path in sorted(_RETRIEVAL.rglob("*.py"))) + calibration.PROBE
+_CODE = source_of(_RETRIEVAL) + calibration.PROBE
 
 
 def load_synonyms(path: Path | None) -> Synonyms:

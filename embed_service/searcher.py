@@ -8,18 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar, TypeVarTuple
 
+import numpy as np
+
 from embed_service import search_setup
 from embed_service.item_cache import ItemCache
 from embed_service.metrics import step
 from embed_service.models.embedder import Embedder
 from embed_service.models.reranker import Reranker
-from embed_service.retrieval.index.corpus import Corpus, Floats, Rows
+from embed_service.retrieval.index.corpus import Corpus, Document, Floats, Rows
 from embed_service.retrieval.index.filters import Filter
 from embed_service.retrieval.index.items import Items
 from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.query.understanding import Query, understand
-from embed_service.retrieval.ranking import bm25, calibration, fusion, hits
+from embed_service.retrieval.ranking import calibration, fusion, hits, keyword_scores
 from embed_service.retrieval.ranking.calibration import Calibration, Language
 from embed_service.retrieval.ranking.excerpts import matched_text
 from embed_service.retrieval.ranking.fusion import Ranking
@@ -40,7 +42,7 @@ INLINE_HIT_PASSAGES = 200
 
 
 @dataclass(frozen=True)
-class Question:
+class Request:
     text: str
     top_k: int
     mode: Mode = "hybrid"
@@ -80,37 +82,41 @@ class Searcher:
         log.info("the vectors' share of a hybrid score: %s", weights)
         return cls(embedder, reranker, synonyms, calibrations)
 
-    async def search(self, snapshot: Snapshot, question: Question, where: Filter | None) -> tuple[Hits, str]:
+    async def search(self, snapshot: Snapshot, request: Request, where: Filter | None) -> tuple[Hits, str]:
         """The hits, and the corrected query if there is one."""
         is_small = snapshot.passages <= INLINE_PASSAGES
         rows = await _step("filter", is_small, snapshot.rows, where) if where else snapshot.rows(None)
         if not len(snapshot if rows is None else rows):
             return Hits(fusion.NOTHING, []), ""
         ranked, corrected, words, vector = await self._order(
-            snapshot, rows, question, question.top_k + hits.SPARE_CANDIDATES
+            snapshot,
+            rows,
+            request,
+            request.top_k + hits.SPARE_CANDIDATES,
+            matches_only=request.mode == "keyword",
         )
-        if question.mode == "keyword":
-            ranked = ranked.take(ranked.scores > 0)
-        choose = partial(hits.choose, top_k=question.top_k, keep_repeats=not question.dynamic_top_k)
+        choose = partial(hits.choose, top_k=request.top_k, keep_repeats=not request.dynamic_top_k)
         is_tiny = snapshot.passages <= INLINE_HIT_PASSAGES
         return await _step("hits", is_tiny, choose, ranked, snapshot, words, vector), corrected
 
-    async def rank(self, items: Items, question: Question) -> tuple[Ranking, str]:
+    async def rank(self, items: Items, request: Request) -> tuple[Ranking, str]:
         """The order of the items, and the corrected query if there is one."""
-        found = await self._order(items, None, question, len(items.ids))
-        return found.ranking.take(slice(question.top_k)), found.corrected
+        found = await self._order(items, None, request, len(items.ids), matches_only=False)
+        return found.ranking.take(slice(request.top_k)), found.corrected
 
-    async def _order(self, corpus: Corpus, rows: Rows | None, question: Question, depth: int) -> Outcome:
-        is_small = corpus.passages <= INLINE_PASSAGES and len(question.text) <= INLINE_QUERY_CHARS
-        # Keywords go first: they may correct the query, and beside the model they would only slow it down.
+    async def _order(
+        self, corpus: Corpus, rows: Rows | None, request: Request, depth: int, *, matches_only: bool
+    ) -> Outcome:
+        is_small = corpus.passages <= INLINE_PASSAGES and len(request.text) <= INLINE_QUERY_CHARS
+        # Keywords go first: they may correct the query, and run in parallel they would slow the model.
         query, keywords, vector = None, None, None
-        if question.mode != "vector":
-            query, keywords = await _step("keywords", is_small, self._keywords, question.text, corpus)
+        if request.mode != "vector":
+            query, keywords = await _step("keywords", is_small, self._keywords, request.text, corpus)
         corrected = query.corrected if query else ""
-        text = corrected or readable(question.text)
+        text = corrected or readable(request.text)
         words = query.words if query else read(fold(text[:INLINE_QUERY_CHARS]))
         calibrated = self._calibrations[calibration.language_of(text)]
-        if question.mode != "keyword":
+        if request.mode != "keyword":
             with step("embed_query"):
                 vector = (await self._embedder.embed_each([text], "query"))[0].vector
 
@@ -119,20 +125,26 @@ class Searcher:
             return fusion.best_first(fusion.fuse(rows, cosines, keywords, calibrated.weight), depth)
 
         ranked = await _step("scan", is_small, leaders)
-        if question.rerank:
-            with step("rerank"):
-                documents = [corpus.document(row) for row in ranked.rows[: fusion.RERANKED].tolist()]
-                texts = await asyncio.to_thread(
-                    lambda: [matched_text(each, words, vector) for each in documents]
-                )
-                ranked = fusion.with_logits(ranked, await self._reranker.score(text, texts))
-        if question.dynamic_top_k:
+        if request.rerank:
+            leading = ranked.scores[: fusion.RERANKED]
+            # A logit would lift a row that matches no term above 0, and so among the matches.
+            count = np.count_nonzero(leading > 0) if matches_only else len(leading)
+            if documents := [corpus.document(row) for row in ranked.rows[:count].tolist()]:
+                ranked = fusion.with_logits(ranked, await self._logits(text, words, vector, documents))
+        if request.dynamic_top_k:
             ranked = fusion.worth_returning(ranked, calibrated)
-        return Outcome(ranked, corrected, words, vector)
+        return Outcome(ranked.take(ranked.scores > 0) if matches_only else ranked, corrected, words, vector)
 
-    def _keywords(self, text: str, corpus: Corpus) -> tuple[Query, bm25.KeywordScores]:
+    async def _logits(
+        self, text: str, words: list[Word], vector: Floats | None, documents: list[Document]
+    ) -> Floats:
+        with step("rerank"):
+            texts = await asyncio.to_thread(lambda: [matched_text(each, words, vector) for each in documents])
+            return await self._reranker.score(text, texts)
+
+    def _keywords(self, text: str, corpus: Corpus) -> tuple[Query, keyword_scores.KeywordScores]:
         query = understand(text, corpus.index, self._synonyms)
-        return query, bm25.score(query, corpus.index)
+        return query, keyword_scores.score(query, corpus.index)
 
 
 async def _step(name: str, inline: bool, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:

@@ -1,1 +1,4 @@
-"""Ranking as pure functions over an immutable snapshot."""
+"""Ranking as pure functions over an immutable snapshot.
+
+Each folder imports only those after it: ranking, query, listings, index, text.
+"""

@@ -12,7 +12,7 @@ from embed_service.retrieval.index import filters
 from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.ranking.fusion import Ranking
 from embed_service.rpc.checks import check_count, check_ids, check_text
-from embed_service.searcher import Mode, Question, Searcher
+from embed_service.searcher import Mode, Request, Searcher
 
 DEFAULT_TOP_K = 10
 # Reading a filter takes time, so a huge one is refused unread.
@@ -70,11 +70,11 @@ async def warm_items(searcher: Searcher, request: pb.WarmItemsRequest) -> None:
     await searcher.items.get(_contents(request.items))
 
 
-def _question(request: pb.SearchRequest | pb.RankRequest, top_k: int) -> Question:
+def _question(request: pb.SearchRequest | pb.RankRequest, top_k: int) -> Request:
     check_text("query", request.query, limits.QUERY_CHARS)
     if request.mode not in _MODES:
         raise InvalidRequest(f"mode {request.mode} is unknown")
-    return Question(request.query, top_k, _MODES[request.mode], request.rerank, request.dynamic_top_k)
+    return Request(request.query, top_k, _MODES[request.mode], request.rerank, request.dynamic_top_k)
 
 
 def _set_scores(results: Sequence[pb.Hit | pb.RankedItem], ranking: Ranking) -> None:

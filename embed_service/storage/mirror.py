@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from embed_service.keys import text_key
+from embed_service.retrieval.analysis import analyse
 from embed_service.retrieval.index.snapshot import Entry, Snapshot
 from embed_service.storage.catalog import Delta, Head
 from embed_service.storage.tables import Record
@@ -27,8 +28,8 @@ class _Member(NamedTuple):
 
 
 class Mirror:
-    def __init__(self, head: Head, dimensions: int) -> None:
-        self.view = View(head, Snapshot.empty(dimensions))
+    def __init__(self, head: Head) -> None:
+        self.view = View(head, Snapshot(analyse))
         # How many passages use each vector; documents can share one.
         self.uses: Counter[bytes] = Counter()
         # By the hash of the id, which is all that a tombstone holds.

@@ -127,7 +127,7 @@ class Store:
                 rest = [record for record in delta.records if record.digest not in prepared]
                 entries = {**prepared, **await index(name, rest, self._embedder, self._vectors)}
                 if mirror is None or delta.is_whole:
-                    mirror = Mirror(delta.head, self._embedder.dimensions)
+                    mirror = Mirror(delta.head)
                 unused = await in_thread(mirror.apply, delta, entries)
                 self._mirrors[name] = mirror
         except Exception:

@@ -94,3 +94,9 @@ def test_the_fingerprint_follows_the_synonyms(tmp_path):
     (tmp_path / "synonyms.txt").write_text("책상, 데스크", "utf-8")
     bundled, extended = map(search_setup.load_synonyms, (None, tmp_path / "synonyms.txt"))
     assert search_setup.fingerprint(bundled, "") != search_setup.fingerprint(extended, "")
+
+
+def test_the_fingerprint_reads_code_in_sub_folders(tmp_path):
+    (tmp_path / "text").mkdir()
+    (tmp_path / "text" / "words.py").write_text("WORD_CHARS = 24")
+    assert search_setup.source_of(tmp_path) == "WORD_CHARS = 24"

@@ -75,6 +75,15 @@ def test_reranking_scores_the_leading_hits(search):
     assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
 
 
+@pytest.mark.parametrize("dynamic_top_k", [False, True])
+def test_reranking_adds_no_hit_to_a_keyword_search(search, dynamic_top_k):
+    options = {"mode": "keyword", "rerank": True, "dynamic_top_k": dynamic_top_k}
+    [hit] = search("총무팀", **options).hits
+    assert hit.id == "card"
+    assert hit.signals.rerank is not None
+    assert search("vacation", **options).hits == []
+
+
 def test_copies_do_not_fill_the_top_hits(client, collection):
     copies = [Document(f"copy-{n}", REFUND + "!" * n, "반품") for n in range(12)]
     others = [

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from embed_service.retrieval.index.filters import GROUPS, NEGATIONS, RANGES, Filter, Group, Scalar, is_number
-from embed_service.retrieval.text.passages import composed
+from service_kit.text import normalize
 
 Mask = NDArray[np.bool_]
 
@@ -35,7 +35,7 @@ def _identity(value: Scalar) -> Hashable:
     """True is not 1, and Hangul is the same composed or not."""
     if isinstance(value, bool):
         return (value,)
-    return composed(value) if isinstance(value, str) else value
+    return normalize("NFC", value) if isinstance(value, str) else value
 
 
 class Columns:

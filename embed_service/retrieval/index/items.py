@@ -17,7 +17,7 @@ SPAN_OVERHEAD = 120
 class Item(NamedTuple):
     document: Document
     keywords: Keywords
-    # What the document's vectors are a view of. Bytes join several times faster than arrays.
+    # The memory behind `document.vectors`, kept because bytes join several times faster than arrays.
     vector_bytes: bytes
     # Roughly its bytes in memory.
     size: int

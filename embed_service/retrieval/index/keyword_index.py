@@ -51,7 +51,7 @@ class KeywordIndex:
         return found if self.alive is None else found.take(self.alive[found.rows])
 
     def holding(self, terms: Collection[int]) -> Postings:
-        """One posting for each row that has all the terms, with the least count and place among them."""
+        """One posting for each row that has all the terms, with the least count and prominence among them."""
         wanted = sorted_terms(terms)
         return common_rows(self.find(wanted), len(wanted))
 
@@ -93,5 +93,5 @@ def common_rows(found: Postings, terms: int) -> Postings:
     firsts = np.flatnonzero(found.rows[last:] == found.rows[:-last])
     groups = firsts[:, None] + np.arange(terms)
     return Postings(
-        found.terms[firsts], found.rows[firsts], found.counts[groups].min(1), found.places[groups].min(1)
+        found.terms[firsts], found.rows[firsts], found.counts[groups].min(1), found.prominence[groups].min(1)
     )

@@ -3,29 +3,34 @@
 import re
 from array import array
 from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from embed_service.retrieval.listings.roles import Place, mentions
 from embed_service.retrieval.text.lexicon import PARTICLES
-from embed_service.retrieval.text.words import fold, read, terms
+from embed_service.retrieval.text.words import Word, fold, read, terms
 
 # The first sentence stands in for a missing title.
 _OPENING = re.compile(r"\s*(?:[^\n.!?]|(?<=\d)\.(?=\d)){0,120}")
 MOST_COUNTED = 255
+# How much a term says about what its document is: 0 is least, and this is the level of plain text.
+ORDINARY_PROMINENCE = 3
+
+# Takes a folded title and text, and gives runs of words with their prominence. Later runs overrule earlier.
+Prominence = Callable[[str, str], Iterable[tuple[Sequence[Word], int]]]
 
 
 class Keywords(NamedTuple):
-    """`terms` (int64), `counts` and `places` (a byte each) run in parallel."""
+    """`terms` (int64), `counts` and `prominence` (a byte each) run in parallel."""
 
     terms: bytes
     counts: bytes
-    places: bytes
+    prominence: bytes
     length: int
     # Spellings that a mistyped query can be corrected to, each followed by a newline.
     names: str
 
 
-def extract(title: str, text: str) -> Keywords:
+def extract(title: str, text: str, prominence_of: Prominence) -> Keywords:
     title, text = fold(title), fold(text)
     words = read(f"{title}\n{text}")
     heading = read(title)
@@ -36,9 +41,9 @@ def extract(title: str, text: str) -> Keywords:
     # The title counts twice.
     counts = Counter(terms(words) + terms(heading))
 
-    places = dict.fromkeys(counts, Place.BODY)
-    for run, place in mentions(title, text):
-        places.update(dict.fromkeys(places.keys() & terms(run), place))
+    prominence = dict.fromkeys(counts, ORDINARY_PROMINENCE)
+    for run, level in prominence_of(title, text):
+        prominence.update(dict.fromkeys(prominence.keys() & terms(run), level))
 
     names = {noun for word in words for noun in word.nouns}
     names.update(word.text for word in words if word.kind in ("noun", "latin"))
@@ -48,7 +53,7 @@ def extract(title: str, text: str) -> Keywords:
     return Keywords(
         array("q", counts).tobytes(),
         bytes([count if count < MOST_COUNTED else MOST_COUNTED for count in counts.values()]),
-        bytes(places.values()),
+        bytes(prominence.values()),
         counts.total(),
         "".join([f"{name}\n" for name in names if len(name) > 1 and (name.isascii() or name >= "가")]),
     )

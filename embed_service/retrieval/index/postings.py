@@ -14,23 +14,23 @@ SIEVE_MASK = 0xFFFF
 
 
 class Postings(NamedTuple):
-    """One element for each term of each row, in no order. Free to build, so it suits a single query."""
+    """One element for each term of each row, unsorted: quick to build, so it suits a Rank's items."""
 
     terms: Ints
     rows: NDArray[np.int32]
     counts: NDArray[np.uint8]
-    places: NDArray[np.uint8]
+    prominence: NDArray[np.uint8]
 
     @classmethod
     def of(cls, documents: Sequence[Keywords]) -> "Postings":
-        terms, counts, places, *_ = zip(*documents, strict=True)
+        terms, counts, prominence, *_ = zip(*documents, strict=True)
         return cls(
             np.frombuffer(b"".join(terms), np.int64),
             np.arange(len(counts), dtype=np.int32).repeat(
                 np.fromiter(map(len, counts), np.intp, len(counts))
             ),
             np.frombuffer(b"".join(counts), np.uint8),
-            np.frombuffer(b"".join(places), np.uint8),
+            np.frombuffer(b"".join(prominence), np.uint8),
         )
 
     @classmethod
@@ -38,7 +38,7 @@ class Postings(NamedTuple):
         return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, which: NDArray[np.integer] | NDArray[np.bool_]) -> "Postings":
-        return Postings(self.terms[which], self.rows[which], self.counts[which], self.places[which])
+        return Postings(self.terms[which], self.rows[which], self.counts[which], self.prominence[which])
 
     def find(self, terms: Ints) -> "Postings":
         """The postings of `terms` (sorted), with each term replaced by its position there."""
@@ -57,16 +57,16 @@ class InvertedPostings:
     starts: Ints
     rows: NDArray[np.int32]
     counts: NDArray[np.uint8]
-    places: NDArray[np.uint8]
+    prominence: NDArray[np.uint8]
 
     @classmethod
     def of(cls, postings: Postings) -> "InvertedPostings":
-        terms, rows, counts, places = postings.take(postings.terms.argsort(kind="stable"))
+        terms, rows, counts, prominence = postings.take(postings.terms.argsort(kind="stable"))
         starts = np.flatnonzero(np.r_[True, terms[1:] != terms[:-1]][: len(terms)])
-        return cls(terms[starts], np.r_[starts, len(terms)], rows, counts, places)
+        return cls(terms[starts], np.r_[starts, len(terms)], rows, counts, prominence)
 
     def flat(self) -> Postings:
-        return Postings(self.terms.repeat(np.diff(self.starts)), self.rows, self.counts, self.places)
+        return Postings(self.terms.repeat(np.diff(self.starts)), self.rows, self.counts, self.prominence)
 
     def find(self, terms: Ints) -> Postings:
         """The postings of `terms` (sorted), with each term replaced by its position there."""
@@ -75,5 +75,8 @@ class InvertedPostings:
         picked = (starts - sizes.cumsum() + sizes).repeat(sizes)
         picked += np.arange(len(picked))
         return Postings(
-            np.arange(len(terms)).repeat(sizes), self.rows[picked], self.counts[picked], self.places[picked]
+            np.arange(len(terms)).repeat(sizes),
+            self.rows[picked],
+            self.counts[picked],
+            self.prominence[picked],
         )

@@ -1,6 +1,6 @@
 """A batch of documents that never changes. A snapshot is a few of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 
 from embed_service.retrieval.index.columns import Columns, Mask
 from embed_service.retrieval.index.corpus import Document, Floats, Halves, Rows, Spans, best_of_each, cosines
-from embed_service.retrieval.index.keywords import extract
+from embed_service.retrieval.index.keywords import Keywords
 from embed_service.retrieval.index.postings import InvertedPostings, Postings
 from embed_service.retrieval.index.vocabulary import Vocabulary
 from embed_service.retrieval.text.passages import Passage
 
 # Copying a vector out costs about as much as scanning this many.
 GATHER_COST = 4
+
+# Takes a title and a text.
+Analyse = Callable[[str, str], Keywords]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +34,7 @@ class Entry:
     vectors: NDArray[np.float32]
 
 
-class Record(NamedTuple):
+class StoredDocument(NamedTuple):
     id: str
     title: str
     text: str
@@ -42,7 +45,7 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class Segment:
-    records: list[Record]
+    records: list[StoredDocument]
     vectors: Halves
     # Where each record's vectors begin, and then where the last ones end.
     starts: Rows
@@ -51,10 +54,12 @@ class Segment:
     vocabulary: Vocabulary
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> "Segment":
-        keywords = [extract(entry.title, entry.text) for entry in entries]
+    def of(cls, entries: Sequence[Entry], analyse: Analyse) -> "Segment":
+        keywords = [analyse(entry.title, entry.text) for entry in entries]
         records = [
-            Record(e.id, e.title, e.text, e.source, e.metadata, tuple((p.start, p.end) for p in e.passages))
+            StoredDocument(
+                e.id, e.title, e.text, e.source, e.metadata, tuple((p.start, p.end) for p in e.passages)
+            )
             for e in entries
         ]
         return cls(
@@ -69,7 +74,7 @@ class Segment:
     @classmethod
     def merge(cls, parts: Sequence[tuple["Segment", Mask]]) -> "Segment":
         """The living rows of each part, without analysing any text again."""
-        records: list[Record] = []
+        records: list[StoredDocument] = []
         postings = []
         for segment, alive in parts:
             flat = segment.postings.flat()
@@ -115,5 +120,5 @@ class Segment:
         )
 
 
-def _starts(records: Sequence[Record]) -> Rows:
+def _starts(records: Sequence[StoredDocument]) -> Rows:
     return np.cumsum([0, *(len(record.spans) for record in records)], dtype=np.intp)

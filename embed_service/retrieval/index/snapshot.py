@@ -11,11 +11,11 @@ from embed_service.retrieval.index.columns import Mask
 from embed_service.retrieval.index.corpus import Document, Floats, Rows
 from embed_service.retrieval.index.filters import Filter
 from embed_service.retrieval.index.keyword_index import KeywordIndex, Shard
-from embed_service.retrieval.index.segment import Entry, Record, Segment
+from embed_service.retrieval.index.segment import Analyse, Entry, Segment, StoredDocument
 
 __all__ = ["Entry", "Snapshot"]
 
-# Passages. No merge makes a larger segment, which bounds the time and memory that one write can take.
+# The most passages in a merged segment, which bounds the time and memory that one write can take.
 LARGEST_MERGE = 24_000
 # Below this a merge costs less than searching one more segment.
 ALWAYS_MERGE = 256
@@ -41,7 +41,8 @@ class Part(NamedTuple):
 class Snapshot:
     """Rows are numbered through the segments in order, dead ones included."""
 
-    def __init__(self, parts: Sequence[Part]) -> None:
+    def __init__(self, analyse: Analyse, parts: Sequence[Part] = ()) -> None:
+        self._analyse = analyse
         self._parts = parts
         self._firsts = list(accumulate((len(part.alive) for part in parts), initial=0))
         self.passages = sum(len(part.segment.vectors) for part in parts)
@@ -55,10 +56,6 @@ class Snapshot:
             None if alive.all() else alive,
         )
 
-    @classmethod
-    def empty(cls, dimensions: int) -> "Snapshot":
-        return cls([])
-
     def __len__(self) -> int:
         return self.index.size
 
@@ -67,8 +64,8 @@ class Snapshot:
         newest = {entry.id: entry for entry in entries}
         gone = {*deleted_ids, *newest}
         parts = [part.without(gone) for part in self._parts]
-        parts += [Part.whole(Segment.of(batch)) for batch in _batches(list(newest.values()))]
-        return Snapshot(_compacted(parts))
+        parts += [Part.whole(Segment.of(batch, self._analyse)) for batch in _batches(list(newest.values()))]
+        return Snapshot(self._analyse, _compacted(parts))
 
     def rows(self, where: Filter | None) -> Rows | None:
         """The living rows that pass the filter. None means every row."""
@@ -92,7 +89,7 @@ class Snapshot:
         segment, row = self._locate(row)
         return segment.document(row)
 
-    def record(self, row: int) -> Record:
+    def record(self, row: int) -> StoredDocument:
         segment, row = self._locate(row)
         return segment.records[row]
 

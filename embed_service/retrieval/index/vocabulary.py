@@ -13,7 +13,7 @@ from embed_service.retrieval.text.hangul import blur, to_keys
 from embed_service.retrieval.text.sounds import readings, sound, spellings
 from embed_service.retrieval.text.words import CACHED_WORDS, read, spelling
 
-# Queries are new, but their words recur.
+# Whole queries seldom repeat, but their words do.
 REMEMBERED_LOOK_UPS = 512
 
 

@@ -1,12 +1,14 @@
-"""Whether a query names a thing, and which of its words do."""
+"""Reads the product that a query names, if it names one."""
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from embed_service.retrieval.listings.roles import ARTICLE, head_of, is_accessory, names_a_thing
-from embed_service.retrieval.listings.wanted_ads import asks_for_something
-from embed_service.retrieval.text.lexicon import DESCRIPTORS
-from embed_service.retrieval.text.words import Word, read, spelling, terms
+from embed_service.retrieval.listings.lexicon import DESCRIPTORS
+from embed_service.retrieval.listings.nouns import head_of, is_accessory, names_a_thing
+from embed_service.retrieval.listings.roles import ARTICLE
+from embed_service.retrieval.listings.wanted_ads import is_wanted_ad
+from embed_service.retrieval.text.words import Word, fold, read, spelling, terms
 
 # Up to this many words can be the name of a thing. More make a sentence.
 NAME_WORDS = 5
@@ -15,8 +17,25 @@ _SENTENCE_END = re.compile(r"(?:[요까죠야줘?]|니다)\W*$")
 _SELLING = ("팔아요", "팝니다", "교환해요")
 
 
-def is_a_name(text: str, words: Sequence[Word]) -> bool:
-    if not words or len(text.split()) > NAME_WORDS or asks_for_something(text) or ends_like_a_sentence(text):
+class Product(NamedTuple):
+    # The terms of its head noun, and of its model number. One of the two may be empty.
+    head: list[int]
+    model: list[int]
+    is_accessory: bool
+
+
+def product_named(text: str, words: Sequence[Word]) -> Product | None:
+    # An article of a law is looked up like a product: the section that is it beats those that cite it.
+    if article := _article_terms(fold(text)):
+        return Product(article, article, False)
+    if not _is_a_name(text, words):
+        return None
+    head, model = _head_terms(words), _model_terms(words)
+    return Product(head, model, any(map(is_accessory, words))) if head or model else None
+
+
+def _is_a_name(text: str, words: Sequence[Word]) -> bool:
+    if not words or len(text.split()) > NAME_WORDS or is_wanted_ad(text) or ends_like_a_sentence(text):
         return False
     return len(words) == 1 or not any(map(_is_grammar, words))
 
@@ -32,7 +51,7 @@ def ends_like_a_sentence(text: str) -> bool:
     return bool(rest and _SENTENCE_END.search(last[-20:])) and last not in _SELLING
 
 
-def head_terms(words: Sequence[Word]) -> list[int]:
+def _head_terms(words: Sequence[Word]) -> list[int]:
     things = [each for each in words if names_a_thing(each)]
     # English too ends on its head, but a short word is more often a variant or part of a model number.
     things = things or [
@@ -45,13 +64,13 @@ def head_terms(words: Sequence[Word]) -> list[int]:
     return spelling([head_of((accessories or things)[-1])])
 
 
-def article_terms(folded: str) -> list[int]:
+def _article_terms(folded: str) -> list[int]:
     """The term that joins 15 to 조, if the query cites one article of a law or a contract."""
     cited = ARTICLE.findall(folded)
     return terms(read(cited[0]))[-1:] if len(cited) == 1 else []
 
 
-def model_terms(words: Sequence[Word]) -> list[int]:
+def _model_terms(words: Sequence[Word]) -> list[int]:
     """Each number, with the letters on either side of it."""
     found = []
     for at, each in enumerate(words):

@@ -15,19 +15,19 @@ _OFFERED = re.compile(
     r"팝니다|팔아요|팔고|드려요|드립니다|드리고|드림|주고|내놓\w{0,3}|(?=[(\[][^()\[\]]{6,40}[)\]])(?<=..)"
 )
 _IN_RETURN = r"(?:[와과랑로]|하고)\s?(?:만\s?)?(?:맞?교환|바[꾸꿔꿉꿀])"
-_TITLE_WISH = re.compile(rf"[가-힣a-z]{{1,24}}[ a-z\d]{{0,12}}{_IN_RETURN}|(?:→|↔|->|=>).*")
-_BODY_WISH = re.compile(
+_TITLE_REQUEST = re.compile(rf"[가-힣a-z]{{1,24}}[ a-z\d]{{0,12}}{_IN_RETURN}|(?:→|↔|->|=>).*")
+_BODY_REQUEST = re.compile(
     rf"{_WANTED.pattern}|{_IN_RETURN}|원해요|원합니다"
     r"|(?:희망|원하는)\s?(?:교환|물품|물건|품목)|교환\s?희망\s?[:품]|검색[용어]\s?:?"
 )
 
 
-def asks_for_something(text: str) -> bool:
+def is_wanted_ad(text: str) -> bool:
     return bool(_WANTED.search(text))
 
 
-def is_a_wish(sentence: str) -> bool:
-    return bool(_BODY_WISH.search(sentence))
+def is_a_request(sentence: str) -> bool:
+    return bool(_BODY_REQUEST.search(sentence))
 
 
 def offered_part(title: str) -> str:
@@ -35,4 +35,4 @@ def offered_part(title: str) -> str:
     if wanted := _WANTED.search(title):
         ends = (offer.end() for offer in _OFFERED.finditer(title))
         title = title[: max((end for end in ends if end <= wanted.start()), default=0)]
-    return _TITLE_WISH.sub(",", title)
+    return _TITLE_REQUEST.sub(",", title)

@@ -9,19 +9,12 @@ from rapidfuzz.distance import OSA
 
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 from embed_service.retrieval.index.vocabulary import Vocabulary
+from embed_service.retrieval.listings.lexicon import DESCRIPTORS
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.text.hangul import blur, from_keys, initials_pattern, to_keys
-from embed_service.retrieval.text.lexicon import DESCRIPTORS, PARTICLES
-from embed_service.retrieval.text.words import (
-    CACHED_WORDS,
-    GRAMMAR_TAGS,
-    NOUN_TAGS,
-    fold,
-    read,
-    spelling,
-    tagged,
-    word,
-)
+from embed_service.retrieval.text.lexicon import PARTICLES
+from embed_service.retrieval.text.tagger import GRAMMAR_TAGS, NOUN_TAGS, tagged
+from embed_service.retrieval.text.words import CACHED_WORDS, fold, read, spelling, word
 
 MOST_GUESSES = 3
 MOST_WEIGHED = 30
@@ -33,7 +26,7 @@ _LAUGHING_OR_CRYING = re.compile("[ㅋㅎㅠㅜ]+|ㅇㅇ+|ㄴㄴ+|ㄷㄷ+")
 class Speller:
     index: KeywordIndex
     synonyms: Synonyms
-    # In a sentence an odd word is more often a rare one than a slip.
+    # In a sentence an odd word is more often a rare one than a typo.
     in_sentence: bool
 
     def guesses(self, typed: str) -> list[str]:
@@ -49,13 +42,13 @@ class Speller:
     def presence(self, text: str) -> int:
         """Grows with the documents that have the text, the more so in their titles. 0 if none has."""
         found = self.index.holding(spelling(read(fold(text))))
-        return int((found.places.astype(int) ** 2 + 1).sum())
+        return int((found.prominence.astype(int) ** 2 + 1).sum())
 
     def _presence_by_any_name(self, name: str) -> int:
         return self.presence(name) or max(map(self.presence, self.synonyms.by_key.get(name, ())), default=0)
 
     def _known(self, search: Callable[[Vocabulary], set[str]]) -> set[str]:
-        """A slip may be in a synonym of what the collection holds."""
+        """A typo may be in a synonym of what the collection holds."""
         return self.index.names(search) | search(self.synonyms.vocabulary)
 
     def _commonest(self, names: Iterable[str]) -> list[str]:
@@ -83,7 +76,7 @@ class Speller:
         return [keys] if _LONE_LETTER.search(typed) and len(keys) > 2 and self._is_findable(keys) else []
 
     def _latin_typo(self, typed: str) -> list[str]:
-        # With no English dictionary, a real word can't be told from a slip.
+        # With no English dictionary, a real word can't be told from a typo.
         if self.in_sentence or len(typed) < 5:
             return []
         other_number = typed[:-1] if typed.endswith("s") else f"{typed}s"
@@ -125,9 +118,9 @@ class Speller:
         return []
 
     def _suspect_spans(self, typed: str) -> Iterator[tuple[int, int]]:
-        """The word, then the word without its particles and without a sound noun at either end."""
+        """The word, then the word without its particles and without a correctly spelt noun at either end."""
         parsed, is_known = word(typed), self.index.has_word_with
-        # A slip upsets the tagger, so 중고 and the like are recognised without it.
+        # A typo upsets the tagger, so 중고 and the like are recognised without it.
         first = typed[:2] if typed[:2] in DESCRIPTORS else parsed.pieces[0]
         last = parsed.nouns[-1] if parsed.nouns else ""
         has_prefix = 1 < len(first) < len(typed) - 1 and (first in DESCRIPTORS or is_known(first))
@@ -156,7 +149,7 @@ class Speller:
 
         if self.in_sentence:
             near = {name for name in near if word(name).kind == "noun"}
-        # A word that sounds different gets no allowance for sound-alike letters on top, unless it is long.
+        # Here swaps of sound-alike letters count too. Words of three syllables or more get one spare edit.
         most = max(edits, 1) + (len(typed) > 2)
         distances = {name: distance(name) for name in near if distance(name)[1] <= most}
         for least in sorted(set(distances.values())):

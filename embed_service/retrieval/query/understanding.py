@@ -5,15 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from embed_service.retrieval.index.keyword_index import KeywordIndex, sorted_terms
-from embed_service.retrieval.listings.products import (
-    NAME_WORDS,
-    article_terms,
-    ends_like_a_sentence,
-    head_terms,
-    is_a_name,
-    model_terms,
-)
-from embed_service.retrieval.listings.roles import is_accessory
+from embed_service.retrieval.listings.products import NAME_WORDS, Product, ends_like_a_sentence, product_named
+from embed_service.retrieval.query.aliases import Alias
 from embed_service.retrieval.query.spelling import Speller
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.text.lexicon import PARTICLES
@@ -28,23 +21,12 @@ _RUN = re.compile(f"[가-힣ㄱ-ㅣ]{{1,{WORD_CHARS}}}|[A-Za-z]{{1,{3 * WORD_CHA
 
 
 @dataclass(frozen=True)
-class Alias:
-    """A document that has all of `found_by` counts as having `stands_for`."""
-
-    found_by: list[int]
-    stands_for: list[int]
-
-
-@dataclass(frozen=True)
 class Query:
     # Empty unless the query was rewritten.
     corrected: str
     words: list[Word]
     aliases: list[Alias]
-    # When the query names a thing: the terms of its head noun, and of any model number.
-    head: list[int]
-    model: list[int]
-    wants_accessory: bool
+    product: Product | None
 
 
 def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
@@ -59,7 +41,7 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
     corrected = ""
     if guesses:
         text = _RUN.sub(lambda run: guesses.get(run[0], [run[0]])[0], text)
-        # The slips of a query that mostly matches are mended for the keywords alone.
+        # If most words matched as typed, only the keyword side sees the corrections.
         if 2 * len(absent) >= len({each.text for each in words}):
             corrected = text.strip()
         words = read(fold(text))
@@ -68,13 +50,7 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
         others += [(best, other) for best, *rest in guesses.values() for other in rest]
 
     aliases = [Alias(spelling(read(other)), terms(read(name))) for name, other in others[:MOST_ALIASES]]
-    if article := article_terms(fold(text)):
-        return Query(corrected, words, aliases, article, article, False)
-    if not is_a_name(text, words):
-        return Query(corrected, words, aliases, [], [], False)
-    return Query(
-        corrected, words, aliases, head_terms(words), model_terms(words), any(map(is_accessory, words))
-    )
+    return Query(corrected, words, aliases, product_named(text, words))
 
 
 def _absent(words: Sequence[Word], index: KeywordIndex, in_sentence: bool) -> set[str]:

@@ -14,7 +14,7 @@ Language = Literal["ko", "en"]
 LANGUAGES: tuple[Language, ...] = get_args(Language)
 PROBE = files(__package__).joinpath("probe.tsv").read_text("utf-8")
 
-# A model at the first mean reciprocal rank or below gets the first weight, and so on.
+# The vectors' weight is interpolated from the model's mean reciprocal rank on the probe.
 PROBE_RANKS = (0.1, 0.5, 0.85)
 VECTOR_WEIGHTS = (0.1, 0.3, 0.7)
 

@@ -50,7 +50,7 @@ class Evidence:
         if self.facts != other.facts or not self.content or (self.content - other.content) & asked:
             return False
         shared, either = len(self.content & other.content), len(self.content | other.content)
-        # The 1 spares short texts, where a single word makes another fact.
+        # The added 1 is stricter on short texts, where a single word changes the meaning.
         return shared == either or shared >= LEAST_OVERLAP * (either + 1)
 
 

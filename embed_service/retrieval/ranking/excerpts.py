@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from embed_service.retrieval.index.corpus import Document, Floats, cosines
-from embed_service.retrieval.text.passages import composed, readable, titled
+from embed_service.retrieval.text.passages import readable, titled
 from embed_service.retrieval.text.words import Word, fold
+from service_kit.text import normalize
 
 # A hit holds the whole of a document up to this long.
 EXCERPT_CHARS = 2_000
-MOST_CLUES = 24
+MOST_QUERY_WORDS = 24
 VECTOR_SHARE = 0.3
 
 
@@ -18,10 +19,12 @@ def best_passage(document: Document, words: Sequence[Word], query: Floats | None
     """The passage with the most of the query's rarer words; its vector settles close calls."""
     if len(document.spans) == 1:
         return 0
-    text = composed(document.text)
+    text = normalize("NFC", document.text)
     passages = [fold(text[start:end]) for start, end in document.spans]
-    clues = list(dict.fromkeys(clue for word in words if word.content for clue in word.nouns or [word.stem]))
-    holds = np.array([[clue in passage for passage in passages] for clue in clues[:MOST_CLUES]], np.float32)
+    wanted = list(dict.fromkeys(term for word in words if word.content for term in word.nouns or [word.stem]))
+    holds = np.array(
+        [[term in passage for passage in passages] for term in wanted[:MOST_QUERY_WORDS]], np.float32
+    )
     scores = np.zeros(len(passages), np.float32)
     if holds.any():
         counts = holds.sum(axis=1)
@@ -36,12 +39,12 @@ def best_passage(document: Document, words: Sequence[Word], query: Floats | None
 def matched_text(document: Document, words: Sequence[Word], query: Floats | None) -> str:
     """What the reranker reads."""
     start, end = document.spans[best_passage(document, words, query)]
-    return readable(titled(document.title, composed(document.text)[start:end]))
+    return readable(titled(document.title, normalize("NFC", document.text)[start:end]))
 
 
 def excerpt(document: Document, words: Sequence[Word], query: Floats | None) -> tuple[str, int]:
-    """The whole text, or the best passage with as many neighbours as fit. Also a passage that it holds."""
-    if len(document.text) <= EXCERPT_CHARS or len(text := composed(document.text)) <= EXCERPT_CHARS:
+    """The whole text, or the best passage with as many neighbours as fit; and that passage's number."""
+    if len(document.text) <= EXCERPT_CHARS or len(text := normalize("NFC", document.text)) <= EXCERPT_CHARS:
         return document.text, 0
     spans = document.spans
     best = best_passage(document, words, query)

@@ -1,17 +1,20 @@
 """Turns vector, keyword and reranker scores into one order."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
 from embed_service.retrieval.index.corpus import Floats, Rows
-from embed_service.retrieval.ranking.bm25 import KeywordScores
 from embed_service.retrieval.ranking.calibration import Calibration
+from embed_service.retrieval.ranking.keyword_scores import KeywordScores
 
+# Keywords get their full weight once some row covers this much of the query, and at least LEAST_TRUST.
 TRUSTED_COVERAGE = 2 / 3
 LEAST_TRUST = 0.25
 
+# How many of the leading rows the reranker reads.
 RERANKED = 6
 # What one logit of the reranker is worth, in standard deviations of the fused score.
 RERANK_WEIGHT = 0.3
@@ -56,8 +59,9 @@ def fuse(
         # When no row has much of the query, the best keyword match is an accident, however far it stands out.
         trust = min(max(float(coverage.max()) / TRUSTED_COVERAGE, LEAST_TRUST), 1)
         scores = _standardised(cosines, vector_weight) + _standardised(bm25, (1 - vector_weight) * trust)
-    if keywords.fit is not None:
-        scores = np.minimum(scores, scores * keywords.fit[picked])
+    if keywords.rules:
+        # The minimum keeps a factor from raising a negative score.
+        scores = np.minimum(scores, scores * reduce(np.multiply, keywords.rules.values())[picked])
     return Ranking(np.arange(len(bm25)) if rows is None else rows, scores, cosines, bm25, coverage)
 
 
@@ -88,25 +92,25 @@ def with_logits(ranking: Ranking, logits: Floats) -> Ranking:
 
 
 def worth_returning(ranking: Ranking, calibration: Calibration) -> Ranking:
-    """Keeps the rows that are near the best and that some signal vouches for."""
+    """Keeps the rows that are near the best and that at least one signal finds relevant."""
     scores = ranking.scores
-    is_vouched = np.zeros(len(scores), bool)
+    is_relevant = np.zeros(len(scores), bool)
     if ranking.coverage is not None:
-        is_vouched |= ranking.coverage >= LEAST_COVERAGE
+        is_relevant |= ranking.coverage >= LEAST_COVERAGE
     if ranking.vector is not None:
-        is_vouched |= ranking.vector >= calibration.least_cosine
+        is_relevant |= ranking.vector >= calibration.least_cosine
     if ranking.vector is not None and ranking.keyword is not None and len(scores) > FEW_ROWS:
         # Two weak signals seldom pick the same row by chance.
-        is_vouched[0] |= ranking.keyword[0] > 0 and ranking.keyword.argmax() == ranking.vector.argmax() == 0
+        is_relevant[0] |= ranking.keyword[0] > 0 and ranking.keyword.argmax() == ranking.vector.argmax() == 0
     if ranking.rerank is not None:
-        is_vouched |= ranking.rerank >= LEAST_LOGIT
-    if not is_vouched.any():
-        return ranking.take(is_vouched)
+        is_relevant |= ranking.rerank >= LEAST_LOGIT
+    if not is_relevant.any():
+        return ranking.take(is_relevant)
     if ranking.keyword is None:
-        # Bare cosines have no natural zero.
+        # Unrelated texts have a cosine well above 0, so measure from there.
         scores = scores - calibration.background
     is_near = scores >= min(scores[0], SHARE_OF_BEST * scores[0])
     if ranking.coverage is not None and len(scores) <= FEW_ROWS:
         # Among a few rows one is always below the mean, however good it is.
         is_near |= ranking.coverage > 0.99
-    return ranking.take(is_vouched & is_near)
+    return ranking.take(is_relevant & is_near)

@@ -1,7 +1,8 @@
 """Hangul as letters and as keys on the standard (two-set) keyboard."""
 
 import re
-import unicodedata
+
+from service_kit.text import normalize
 
 FIRST_SYLLABLE = 0xAC00
 INITIALS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
@@ -17,12 +18,17 @@ SYLLABLES_PER_INITIAL = len(VOWELS) * (len(FINALS) + 1)
 
 
 def jamo_table(initials: str, vowels: str, finals: str) -> dict[int, str]:
-    """A str.translate table for decomposed (NFD) text, from spaced lists in which "-" is nothing."""
+    """What to write for each jamo. Each argument is a spaced list in Unicode's order; "-" writes nothing."""
     return {
         code: value.strip("-")
         for first, values in ((0x1100, initials), (0x1161, vowels), (0x11A8, finals))
         for code, value in enumerate(values.split(), first)
     }
+
+
+def transcribe(text: str, table: dict[int, str]) -> str:
+    """Takes syllables apart, and writes each jamo as a `jamo_table` says."""
+    return normalize("NFD", text).translate(table)
 
 
 _LETTER_KEYS = dict(zip(INITIALS + VOWELS + FINALS, INITIAL_KEYS + VOWEL_KEYS + FINAL_KEYS, strict=True))
@@ -38,7 +44,7 @@ _ALIKE = str.maketrans("RzExQvTWcoOPyib", "rreeqqtwwppphkn")
 
 def to_keys(text: str) -> str:
     """자전거 gives wkwjsrj. An edit to the result is one slip of a finger."""
-    return unicodedata.normalize("NFD", text).translate(_KEYS)
+    return transcribe(text, _KEYS)
 
 
 def from_keys(keys: str) -> str | None:

@@ -1,16 +1,15 @@
 """Cuts a document into passages that fit the model's window."""
 
 import re
-import unicodedata
 from bisect import bisect_right
-from itertools import pairwise
-from typing import Literal, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
+
+from service_kit.text import normalize
 
 # A piece can tokenise a little differently once it is cut out and joined to the title.
 SPARE_TOKENS = 4
 # Where to cut, best first: after a paragraph, a sentence, a line, a word.
 BREAKS = [re.compile(pattern) for pattern in (r"\n\s", r"[.!?。]\s|[다요][.!?]", r"\n", r"\s")]
-_MARKS = re.compile(r"[\W\uff9e\uff9f]{64}")
 FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 
 
@@ -29,15 +28,12 @@ class Passage(NamedTuple):
     end: int
 
 
-def composed(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
-    """In pieces, because normalising takes quadratic time on an endless run of accents."""
-    cuts = [0, *(run.end() for run in _MARKS.finditer(text)), len(text)]
-    return "".join([unicodedata.normalize(form, text[start:end]) for start, end in pairwise(cuts)])
-
-
 def readable(text: str) -> str:
-    """Composes Hangul and narrows full-width letters, which not every tokenizer does. As long as the NFC."""
-    return FULL_WIDTH.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), composed(text))
+    """Composes Hangul and narrows full-width letters, which not every tokenizer does.
+
+    Offsets into the result are also offsets into the text's NFC form.
+    """
+    return FULL_WIDTH.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), normalize("NFC", text))
 
 
 def titled(title: str, text: str) -> str:
@@ -49,7 +45,7 @@ def split(title: str, text: str, window: Window) -> list[Passage]:
     title, text = readable(title).strip(), readable(text)
     whole = titled(title, text)
     budget = window.passage_budget
-    # No tokenizer makes more than a token of a byte, so short text needs no tokenising.
+    # A token is at least one byte, so short text needs no tokenising.
     if len(whole.encode()) < budget:
         return [Passage(whole, 0, len(text))]
 
@@ -67,7 +63,7 @@ def _spans(text: str, ends: list[int], budget: int) -> list[tuple[int, int]]:
     spans = []
     start = used = 0
     while len(ends) - used > budget:
-        # A scrap of a last passage would match queries by accident, so the last two share what is left.
+        # A very short last passage would match queries by accident, so the last two share what is left.
         most = min(budget, (len(ends) - used) * 2 // 3)
         end = max(start + 1, _last_break(text, ends[used + most // 2], ends[used + most - 1]))
         spans.append((start, end))

@@ -5,12 +5,11 @@ search follows only the readings that some word of the collection begins with.
 """
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from embed_service.retrieval.text.hangul import jamo_table
+from embed_service.retrieval.text.hangul import jamo_table, transcribe
 from embed_service.retrieval.text.words import CACHED_WORDS
 
 # One letter a sound: A is ㅓ and N is a closing ㅇ. ㅡ only pads consonants, so it is left out.
@@ -48,11 +47,11 @@ Rules = Mapping[str, Sequence[tuple[str, str]]]
 
 @lru_cache(CACHED_WORDS)
 def sound(hangul: str) -> str:
-    return _DOUBLED.sub(r"\1", unicodedata.normalize("NFD", hangul).translate(_SOUNDS))
+    return _DOUBLED.sub(r"\1", transcribe(hangul, _SOUNDS))
 
 
 def _rules(pairs: Sequence[tuple[str, str]]) -> Rules:
-    """Each (from, to) under the first letter that it takes. Those that take none are under every key."""
+    """Groups (from, to) pairs by the first letter of `from`. An empty `from` is in every group."""
     firsts = {"", *(source[:1] for source, _ in pairs)}
     return {first: [pair for pair in pairs if pair[0][:1] in ("", first)] for first in firsts}
 

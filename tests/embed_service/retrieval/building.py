@@ -5,9 +5,10 @@ import zlib
 
 import numpy as np
 
+from embed_service.retrieval.analysis import analyse
 from embed_service.retrieval.index.snapshot import Entry, Snapshot
 from embed_service.retrieval.query.understanding import understand
-from embed_service.retrieval.ranking import bm25, fusion
+from embed_service.retrieval.ranking import fusion, keyword_scores
 from embed_service.retrieval.text.passages import split
 from embed_service.search_setup import load_synonyms
 
@@ -33,13 +34,13 @@ def entry(id, title="", text="", **metadata):
 
 def snapshot_of(listings):
     """Each listing is "title|text", and is its own id."""
-    return Snapshot.empty(8).apply([entry(each, *each.split("|")) for each in listings], [])
+    return Snapshot(analyse).apply([entry(each, *each.split("|")) for each in listings], [])
 
 
 def keyword_search(snapshot, text, synonyms=SYNONYMS):
     """The ids that match, best first, and the corrected query."""
     query = understand(text, snapshot.index, synonyms)
     ranked = fusion.best_first(
-        fusion.fuse(snapshot.rows(None), None, bm25.score(query, snapshot.index), 0), 100
+        fusion.fuse(snapshot.rows(None), None, keyword_scores.score(query, snapshot.index), 0), 100
     )
     return [snapshot.record(row).id for row in ranked.rows[ranked.scores > 0]], query.corrected

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from embed_service.retrieval.analysis import analyse
 from embed_service.retrieval.index import filters
 from embed_service.retrieval.index import snapshot as snapshot_module
 from embed_service.retrieval.index.keyword_index import KeywordIndex
-from embed_service.retrieval.index.keywords import extract
 from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.query.understanding import understand
-from embed_service.retrieval.ranking import bm25
+from embed_service.retrieval.ranking import keyword_scores
 from tests.embed_service.retrieval.building import SYNONYMS, entry, keyword_search, vector
 
 QUERY = "자전거 환불"
@@ -17,13 +17,13 @@ IDS = st.sampled_from("abcdefghijkl")
 WRITES = st.lists(st.tuples(st.dictionaries(IDS, TEXTS, max_size=6), st.sets(IDS, max_size=3)), max_size=8)
 
 
-def keyword_scores(index):
-    return bm25.score(understand(QUERY, index, SYNONYMS), index).bm25
+def bm25_of(index):
+    return keyword_scores.score(understand(QUERY, index, SYNONYMS), index).bm25
 
 
 @given(WRITES)
 def test_every_snapshot_scores_as_its_documents_would_afresh(writes):
-    history = [(Snapshot.empty(8), {})]
+    history = [(Snapshot(analyse), {})]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(snapshot_module, "ALWAYS_MERGE", 2)
         patch.setattr(snapshot_module, "LARGEST_MERGE", 16)
@@ -40,8 +40,8 @@ def test_every_snapshot_scores_as_its_documents_would_afresh(writes):
         rows = snapshot.rows(filters.parse({"early": {"$ne": 0}}))
         ids = [snapshot.record(row).id for row in rows]
         assert sorted(ids) == sorted(held)
-        afresh = KeywordIndex.of([extract("", held[id].text) for id in ids])
-        assert keyword_scores(snapshot.index)[rows] == pytest.approx(keyword_scores(afresh), abs=1e-5)
+        afresh = KeywordIndex.of([analyse("", held[id].text) for id in ids])
+        assert bm25_of(snapshot.index)[rows] == pytest.approx(bm25_of(afresh), abs=1e-5)
 
         early = snapshot.rows(filters.parse({"early": True}))
         expected = [(held[id].vectors @ vector(QUERY)).max() for id in ids if id < "c"]
@@ -49,7 +49,7 @@ def test_every_snapshot_scores_as_its_documents_would_afresh(writes):
 
 
 def test_one_write_shares_the_rest_of_the_collection():
-    before = Snapshot.empty(8).apply([entry(str(number), text=f"물건 {number}") for number in range(400)], [])
+    before = Snapshot(analyse).apply([entry(str(number), text=f"물건 {number}") for number in range(400)], [])
     after = before.apply([entry("7", text="자전거")], ["8"])
     assert after.index.shards[0].postings is before.index.shards[0].postings
     assert keyword_search(after, "자전거")[0] == ["7"]
@@ -57,7 +57,7 @@ def test_one_write_shares_the_rest_of_the_collection():
 
 
 def test_endless_rewriting_leaves_no_pile_of_dead_rows_or_words():
-    snapshot = Snapshot.empty(8).apply([entry("kept", text="냉장고")], [])
+    snapshot = Snapshot(analyse).apply([entry("kept", text="냉장고")], [])
     for number in range(200):
         snapshot = snapshot.apply(
             [entry("changing", text="x" + "".join("bcdfghjklm"[int(d)] for d in str(number)))], []

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.query.understanding import understand
-from embed_service.retrieval.ranking import bm25
+from embed_service.retrieval.ranking import keyword_scores
 from embed_service.retrieval.text.hangul import from_keys, to_keys
 from embed_service.search_setup import load_synonyms
 from service_kit.errors import StartupError
@@ -104,71 +104,9 @@ def test_both_scripts_are_found_at_once():
         assert set(keyword_search(snapshot_of([*both, BIKE]), typed)[0]) == set(both)
 
 
-THINGS = [
-    "알톤 접이식 자전거 20인치 블랙|접으면 차에 실려서 주말마다 한강에 나갔어요",
-    "자전거 (헬멧 포함)|상태 좋음",
-    "출퇴근용 MTB|가볍고 튼튼한 자전거입니다",
-]
-
-
-@pytest.mark.parametrize(
-    "other",
-    [
-        "자전거 헬멧|자전거 탈 때 써요",
-        "자전거용 장갑|자전거 장갑",
-        "자전거거치대|자전거 두 대",
-        "자전거 구해요|자전거 찾습니다",
-        "[삽니다] 자전거|",
-        "통기타 드리고 자전거 받고 싶어요|",
-        "(구매) 자전거|",
-        "안 타는 자전거 있으면 연락주세요|",
-        "자전거 체인만 팔아요|자전거에서 뗐어요",
-        "자전거 거치대 실내 인테리어|자전거 두 대",
-        "자전거 거치대 실내 벽걸이 스탠드 원룸 인테리어|",
-        "Lock for 자전거|자전거",
-        "전기포트|자전거와 교환하고 싶어요",
-        "수건 자전거 자전거 자전거|자전거 자전거",
-        "양말|#자전거 #아이폰 #냉장고 #노트북 #텐트 #유모차",
-    ],
-)
-def test_the_thing_outranks_a_mention_of_it(other):
-    assert keyword_search(snapshot_of([other, *THINGS, FRIDGE]), "자전거")[0][-1] == other
-
-
-@pytest.mark.parametrize(
-    ("typed", "other", "thing"),
-    [
-        ("캐논 카메라", "캐논 렌즈캡|", "Canon EOS R6 바디|"),
-        ("전자랜지", "전자레인지 선반|", "삼성 전자레인지 23L|"),
-        ("nintendo switch", "닌텐도 스위치 프로콘|", "닌텐도 스위치 OLED 화이트 64GB|"),
-        ("macbook silver", "식탁 실버|", "맥북 에어|"),
-        ("아이폰 케이스", "아이폰 15 프로|", "아이폰 커버|"),
-    ],
-)
-def test_the_thing_comes_first_under_another_name(typed, other, thing):
-    assert keyword_search(snapshot_of([other, thing, BIKE, FRYER]), typed)[0][0] == thing
-
-
-@pytest.mark.parametrize("typed", ["15조", "15조 알려줘", "제15조가 뭐예요?", "약관 15조 내용이 궁금해요"])
-def test_an_article_outranks_those_that_cite_it(typed):
-    article = "제15조(청약철회 등)|" + "이용자는 물건을 받은 날부터 일주일 안에 철회할 수 있습니다. " * 6
-    citing = "제6조(회원가입)|제15조에 따라 알립니다."
-    assert keyword_search(snapshot_of([citing, article, "제1조(목적)|", BIKE]), typed)[0][0] == article
-
-
-def test_a_shops_long_title_still_names_its_thing():
-    long = "파세코 창문형 에어컨 저소음 자가설치 원룸 인버터 냉방|"
-    others = ["에어컨 파우치|", "양말 나이키 아디다스 냉장고 에어컨 노트북 텐트|"]
-    assert keyword_search(snapshot_of([*others, long, BIKE]), "에어컨")[0][0] == long
-
-
-def test_an_accessory_wins_when_it_is_asked_for():
-    assert keyword_search(snapshot_of([*THINGS, "자전거 헬멧|"]), "자전거 헬멧")[0][0] == "자전거 헬멧|"
-
-
 def test_coverage_counts_absent_words_against_a_match():
     def coverage(text):
-        return bm25.score(understand(text, SHOP.index, SYNONYMS), SHOP.index).coverage.max()
+        return keyword_scores.score(understand(text, SHOP.index, SYNONYMS), SHOP.index).coverage.max()
 
     assert coverage("냉장고 있나요?") == pytest.approx(1)
     assert 0 < coverage("오늘 점심은 냉장고 파먹기") < 0.5
@@ -216,6 +154,6 @@ ODD_TEXT = st.lists(
 @given(ODD_TEXT, ODD_TEXT)
 def test_any_query_over_any_text_gives_finite_scores(typed, text):
     index = snapshot_of([text.replace("|", "") + "|" + text.replace("|", ""), BIKE]).index
-    scores = bm25.score(understand(typed, index, Synonyms({})), index)
+    scores = keyword_scores.score(understand(typed, index, Synonyms({})), index)
     assert np.isfinite(scores.bm25).all()
     assert ((scores.coverage >= 0) & (scores.coverage <= 1)).all()

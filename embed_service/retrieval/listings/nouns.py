@@ -1,0 +1,37 @@
+"""What kind of thing a word names."""
+
+from embed_service.retrieval.listings.lexicon import ACCESSORIES, DESCRIPTORS
+from embed_service.retrieval.text.words import Word, word
+
+_ACCESSORY_ENDS = tuple(name for name in ACCESSORIES if len(name) > 2 and not name.isascii())
+_DESCRIBING_ENDS = ("형", "식", "색", "용", "급")
+
+
+def is_accessory(candidate: Word) -> bool:
+    return (
+        candidate.text in ACCESSORIES
+        or (head := head_of(candidate).stem) in ACCESSORIES
+        or head.endswith(_ACCESSORY_ENDS)
+    )
+
+
+def names_a_thing(candidate: Word) -> bool:
+    return (
+        bool(candidate.nouns)
+        and candidate.stem not in DESCRIPTORS
+        and candidate.text not in DESCRIPTORS
+        and not (len(candidate.text) > 1 and candidate.text.endswith(_DESCRIBING_ENDS))
+        and not candidate.text.endswith(("니다", "요"))
+    )
+
+
+def head_of(compound: Word) -> Word:
+    """The noun that says what a compound is: 거치대 in 청소기거치대."""
+    things = [noun for noun in compound.nouns if noun not in DESCRIPTORS]
+    # A last syllable is more often part of a name that the dictionary lacks than a noun.
+    if len(compound.nouns) > 1 and things and (len(things[-1]) > 1 or things[-1] in ACCESSORIES):
+        return word(things[-1])
+    # The dictionary has some compounds whole: 마우스패드 is a pad, but 아이패드 is not.
+    if len(compound.stem) > 4 and compound.stem[-2:] in ACCESSORIES:
+        return word(compound.stem[-2:])
+    return compound

@@ -1,0 +1,65 @@
+"""The ranking rules for a query that names a product.
+
+Each gives every row a factor from 0 to 1: the share of its score that the row keeps.
+"""
+
+import numpy as np
+
+from embed_service.retrieval.index.corpus import Floats
+from embed_service.retrieval.index.matches import Matches
+from embed_service.retrieval.index.postings import Postings
+from embed_service.retrieval.listings.products import Product
+from embed_service.retrieval.listings.roles import Role
+
+ROLE_FACTORS = {
+    Role.NOT_OFFERED: 0.25,
+    Role.ACCESSORY_FOR: 0.35,
+    Role.QUALIFIER: 0.55,
+    Role.BODY: 0.7,
+    Role.MODIFIER: 0.85,
+    Role.SUBJECT: 1.0,
+}
+ACCESSORY_FACTOR = 0.5
+OTHER_MODEL_FACTOR = 0.6
+
+_FACTOR_BY_ROLE = np.array([ROLE_FACTORS[role] for role in Role], np.float32)
+
+
+def factors(product: Product, matches: Matches) -> dict[str, Floats]:
+    """The factors of each rule that applies, by its name."""
+    naming_it = matches.holding(product.head)
+    if not len(naming_it.rows):
+        naming_it = matches.holding(product.model)
+    by_rule = {"role": role(naming_it, matches)}
+    if not product.is_accessory:
+        by_rule["accessory"] = accessory(naming_it, matches)
+    if product.model:
+        by_rule["model_number"] = model_number(product, matches)
+    return by_rule
+
+
+def role(naming_it: Postings, matches: Matches) -> Floats:
+    """Offering the product beats mentioning it. A row that never names it counts as a plain mention."""
+    factor = np.full(matches.row_count, ROLE_FACTORS[Role.BODY], np.float32)
+    factor[naming_it.rows] = _FACTOR_BY_ROLE[naming_it.prominence]
+    return factor
+
+
+def accessory(naming_it: Postings, matches: Matches) -> Floats:
+    """Demotes rows that never name the product, and have the other words only for what they fit or want.
+
+    캐논 렌즈캡 is no answer to 캐논 카메라.
+    """
+    found = matches.postings
+    factor = np.ones(matches.row_count, np.float32)
+    factor[found.rows] = ACCESSORY_FACTOR
+    factor[found.rows[found.prominence > Role.ACCESSORY_FOR]] = 1
+    factor[naming_it.rows] = 1
+    return factor
+
+
+def model_number(product: Product, matches: Matches) -> Floats:
+    """Demotes rows that lack the query's model number."""
+    factor = np.full(matches.row_count, OTHER_MODEL_FACTOR, np.float32)
+    factor[matches.holding(product.model).rows] = 1
+    return factor
