@@ -3,7 +3,7 @@
 import threading
 from typing import NamedTuple
 
-import mecab
+import mecab_ko
 
 # mecab-ko-dic's part-of-speech tags.
 NOUN_TAGS = {"NNG", "NNP", "UNKNOWN"}
@@ -13,7 +13,7 @@ HINT_TAGS = {"NP", "MM", "NNB", "NNBC", "XPN", "XSN"}
 GRAMMAR_TAGS = ("J", "E", "XSV", "XSA", "VCP", "VX")
 
 
-_tagger = mecab.MeCab()._tagger
+_tagger = mecab_ko.Tagger()
 _tagger_lock = threading.Lock()  # It is not safe to share between threads.
 
 
