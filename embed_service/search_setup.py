@@ -4,6 +4,7 @@ import json
 import logging
 from contextlib import suppress
 from dataclasses import asdict
+from inspect import getsource
 from pathlib import Path
 
 from embed_service.models.embedder import Embedder
@@ -11,6 +12,7 @@ from embed_service.models.files import digest
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.ranking import calibration
 from embed_service.retrieval.ranking.calibration import LANGUAGES, Calibration, Language
+from service_kit import hangul, text
 from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
@@ -23,7 +25,7 @@ def source_of(folder: Path) -> str:
 
 
 # The ranking code is part of every key, so that no release can forget to expire what depends on it.
-_CODE = source_of(_RETRIEVAL) + calibration.PROBE
+_CODE = source_of(_RETRIEVAL) + calibration.PROBE + getsource(text) + getsource(hangul)
 
 
 def load_synonyms(path: Path | None) -> Synonyms:

@@ -2,19 +2,16 @@
 
 import re
 
+from service_kit.hangul import FINALS, INITIALS, VOWELS, compose, starting_with
 from service_kit.text import normalize
 
-FIRST_SYLLABLE = 0xAC00
-INITIALS = "ㄱㄲㄴㄷㄸㄹㅁㅂㅃㅅㅆㅇㅈㅉㅊㅋㅌㅍㅎ"
-VOWELS = "ㅏㅐㅑㅒㅓㅔㅕㅖㅗㅘㅙㅚㅛㅜㅝㅞㅟㅠㅡㅢㅣ"
-FINALS = "ㄱㄲㄳㄴㄵㄶㄷㄹㄺㄻㄼㄽㄾㄿㅀㅁㅂㅄㅅㅆㅇㅈㅊㅋㅌㅍㅎ"
+# The keys of the initials, the vowels and the finals.
 _KEY_ROWS = (
     "r R s e E f a q Q t T d w W c z x v g",
     "k o i O j p u P h hk ho hl y n nj np nl b m ml l",
     "r R rt s sw sg e f fr fa fq ft fx fv fg a q qt t T d w c z x v g",
 )
 INITIAL_KEYS, VOWEL_KEYS, FINAL_KEYS = map(str.split, _KEY_ROWS)
-SYLLABLES_PER_INITIAL = len(VOWELS) * (len(FINALS) + 1)
 
 
 def jamo_table(initials: str, vowels: str, finals: str) -> dict[int, str]:
@@ -32,6 +29,7 @@ def transcribe(text: str, table: dict[int, str]) -> str:
 
 
 _LETTER_KEYS = dict(zip(INITIALS + VOWELS + FINALS, INITIAL_KEYS + VOWEL_KEYS + FINAL_KEYS, strict=True))
+_LETTER_OF = {keys: letter for letter, keys in _LETTER_KEYS.items()}
 _KEYS = jamo_table(*_KEY_ROWS) | str.maketrans(_LETTER_KEYS)
 _NEEDLESS_SHIFT = re.compile("[^QWERTOP]")
 _VOWEL = "|".join(sorted(VOWEL_KEYS, key=len, reverse=True))
@@ -55,13 +53,7 @@ def from_keys(keys: str) -> str | None:
 
 
 def _compose(keys: re.Match[str]) -> str:
-    initial, vowel, final = keys.groups()
-    return chr(
-        FIRST_SYLLABLE
-        + INITIAL_KEYS.index(initial) * SYLLABLES_PER_INITIAL
-        + VOWEL_KEYS.index(vowel) * (len(FINALS) + 1)
-        + (FINAL_KEYS.index(final) + 1 if final else 0)
-    )
+    return compose(*(_LETTER_OF[key] for key in keys.groups() if key))
 
 
 def blur(keys: str) -> str:
@@ -79,7 +71,5 @@ def initials_pattern(typed: str) -> list[str] | None:
             pattern.append(letter)
             continue
         # Keyboards join ㄴ and ㅈ into ㄵ, so one letter may hold two initials.
-        for key in _LETTER_KEYS[letter]:
-            first = FIRST_SYLLABLE + INITIAL_KEYS.index(key) * SYLLABLES_PER_INITIAL
-            pattern.append(f"[{chr(first)}-{chr(first + SYLLABLES_PER_INITIAL - 1)}]")
+        pattern += [starting_with(_LETTER_OF[key]) for key in _LETTER_KEYS[letter]]
     return pattern
