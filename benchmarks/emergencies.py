@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from orchestrator.triggers.matcher import Triggers
+from orchestrator.pipeline.safety.triggers.matcher import Triggers
 
 ROOT = Path(__file__).parent.parent
 RULES = ROOT / "clients/examples/chaja_examples/pet/emergencies"

@@ -3,26 +3,24 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 import sqlalchemy as sa
 
-from orchestrator.assistant import Assistant
 from orchestrator.claude.requests import Message
-from orchestrator.conversations import deletion, history, lines, turns, unanswered
+from orchestrator.conversations import deletion, history, locks, turns, unanswered
 from orchestrator.conversations.address import Address, digest
 from orchestrator.conversations.store import Store
 from orchestrator.conversations.summaries import Summaries
 from orchestrator.errors import ApiError
+from orchestrator.pipeline.assistant import Assistant
 from orchestrator.pipeline.run import run
-from orchestrator.pipeline.turn import Question, Turn
+from orchestrator.pipeline.turn import Emit, TurnInput
 from orchestrator.reply import Reply
 
 log = logging.getLogger(__name__)
-
-Emit = Callable[[str], None] | None
 
 _WATCH_SECONDS = 0.4
 # Allows for replicas' clocks that differ, and for a deletion's time to commit.
@@ -34,8 +32,8 @@ class Chat:
     def __init__(self, assistants: Mapping[str, Assistant], store: Store) -> None:
         self.assistants = assistants
         self.store = store
-        self._lines = lines.SharedLines(store) if store.is_shared else lines.LocalLines()
-        self._summaries = Summaries(store, self._lines)
+        self._locks = locks.SharedLocks(store) if store.is_shared else locks.LocalLocks()
+        self._summaries = Summaries(store, self._locks)
         self._chores = [asyncio.create_task(self._sweep())]
         if store.is_shared:
             self._chores.append(asyncio.create_task(self._watch_deletions()))
@@ -45,16 +43,14 @@ class Chat:
             chore.cancel()
         await self._summaries.close()
 
-    async def ask(self, assistant: Assistant, question: Question, emit: Emit) -> Reply:
-        asked_at, user_id = time.time(), question.user_id
+    async def ask(self, assistant: Assistant, asked: TurnInput, emit: Emit) -> Reply:
+        asked_at, user_id = time.time(), asked.user_id
         scopes = frozenset({digest(user_id)} if user_id else ())
-        reply = await run(Turn(assistant, replace(question, scopes=scopes), emit))
+        reply = await run(assistant, replace(asked, scopes=scopes), emit)
         if _is_unanswered(assistant, reply):
             try:
                 name = assistant.config.name
-                await self.store.write(
-                    unanswered.add_unless_deleted, name, question.message, user_id, asked_at
-                )
+                await self.store.write(unanswered.add_unless_deleted, name, asked.message, user_id, asked_at)
             except sa.exc.SQLAlchemyError:
                 log.exception("an unanswered question could not be stored")
         return reply
@@ -63,12 +59,12 @@ class Chat:
         self,
         assistant: Assistant,
         address: Address,
-        question: Question,
+        asked: TurnInput,
         idempotency_key: str | None,
         emit: Emit,
     ) -> Reply:
-        arrival = turns.Arrival(address, question.message, idempotency_key, time.time())
-        async with self._lines.front_of(digest(address.assistant, address.id)):
+        arrival = turns.Arrival(address, asked.message, idempotency_key, time.time())
+        async with self._locks.hold(digest(address.assistant, address.id)):
             context = await self.store.read(turns.read_context, arrival)
             if isinstance(context, Reply):
                 return context
@@ -76,14 +72,14 @@ class Chat:
             pairs = (
                 (Message("user", turn.message), Message("assistant", turn.reply.answer)) for turn in earlier
             )
-            question = replace(
-                question,
+            asked = replace(
+                asked,
                 history=history.for_prompt(message for pair in pairs for message in pair),
                 summary=summary,
                 idle_seconds=arrival.time - earlier[-1].created_at if earlier else 0,
                 scopes=address.scopes,
             )
-            reply = await run(Turn(assistant, question, emit))
+            reply = await run(assistant, asked, emit)
             try:
                 stored = await self.store.write(
                     turns.append, arrival, reply, _is_unanswered(assistant, reply)
@@ -93,7 +89,8 @@ class Chat:
                 self._forget(address.scopes)
                 raise
         conversation, reply = stored
-        self._summaries.update_if_due(assistant, conversation)
+        if assistant.claude:
+            self._summaries.update_if_due(assistant.config, assistant.claude, conversation)
         return reply
 
     async def delete_conversation(self, address: Address) -> None:
@@ -128,7 +125,7 @@ class Chat:
             with suppress(sa.exc.SQLAlchemyError):
                 await self.store.write(deletion.forget_old)
                 if self.store.is_shared:
-                    await self.store.write(lines.forget_expired)
+                    await self.store.write(locks.forget_expired)
                 # This also finishes a deletion that a crash interrupted.
                 await self.store.erase_deleted()
             await asyncio.sleep(_SWEEP_SECONDS)

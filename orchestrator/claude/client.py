@@ -8,7 +8,8 @@ from typing import Any
 import anthropic
 
 from orchestrator import metrics
-from orchestrator.claude.models import CACHE_WRITE_FACTOR, KNOWN, Price
+from orchestrator.claude.models import CACHE_WRITE_FACTOR, KNOWN
+from orchestrator.config.schema import Price
 from orchestrator.errors import ClaudeFailure
 from orchestrator.reply import Usage
 

@@ -2,20 +2,10 @@
 
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat
+from orchestrator.config.schema import Price
 
 # A five-minute cache entry costs this many times the input price to write.
 CACHE_WRITE_FACTOR = 1.25
-
-
-class Price(BaseModel):
-    """USD per million tokens."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-    input: NonNegativeFloat
-    output: NonNegativeFloat
-    cache_read: NonNegativeFloat
 
 
 class Model(NamedTuple):

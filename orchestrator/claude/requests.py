@@ -13,7 +13,7 @@ Schema = dict[str, Any]
 
 LANGUAGES = {"ko": "Korean", "en": "English"}
 
-_MARKER = {"cache_control": {"type": "ephemeral"}}
+_CACHE_UP_TO_HERE = {"cache_control": {"type": "ephemeral"}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +36,8 @@ def as_json(data: object) -> str:
     return json.dumps(data, ensure_ascii=False, default=str)
 
 
-def paragraphs(*parts: str) -> str:
-    return "\n\n".join(part for part in parts if part)
+def string_schema(description: str) -> Schema:
+    return {"type": "string", "description": description}
 
 
 def object_schema(**properties: Schema) -> Schema:
@@ -62,7 +62,7 @@ def build_request(
     history: Sequence[Message] = (),
     prefix: str = "",
 ) -> Request:
-    marker = _MARKER if config.cache.prompt else {}
+    marker = _CACHE_UP_TO_HERE if config.cache.prompt else {}
     blocks = [("user", _block(prefix) | marker)] if prefix else []
     blocks += [(message.role, _block(message.content)) for message in history]
     if history:

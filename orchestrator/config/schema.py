@@ -1,38 +1,24 @@
 """The keys of an assistant's file. docs/assistants.md explains each."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
+# ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+from typing import Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, model_validator
 
 from chaja.limits import NAME_CHARS
-from orchestrator.claude.models import Price
+from orchestrator.config.alerts import Alerts
+from orchestrator.config.fields import Name, Table, Text
+from orchestrator.config.records import Records
 from orchestrator.config.texts import DEFAULTS, Texts
-from orchestrator.text import mentions, squash
-
-# The prompt's history always holds this many turns, so that a trigger can be held over them.
-RECENT_TURNS = 5
 
 
-def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or "", path).absolute()
+class Price(Table):
+    """USD per million tokens."""
 
-
-def _not_blank(text: str) -> str:
-    if not squash(text):
-        raise ValueError("must not be blank")
-    return text
-
-
-Name = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
-Text = Annotated[str, AfterValidator(_not_blank)]
-RelativePath = Annotated[Path, AfterValidator(_beside_the_file)]
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False)
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+    cache_read: NonNegativeFloat
 
 
 class Models(Table):
@@ -95,58 +81,6 @@ class Validator(Table):
     timeout_seconds: float = Field(8, gt=0)
 
 
-class Records(Table):
-    sqlite: RelativePath | None = None
-    url_variable: Text | None = None
-    query: Text
-    when: list[Text] = Field(min_length=1)
-    days: int = Field(30, ge=1, le=36_500)
-    limit: int = Field(20, ge=1, le=200)
-    time_zone: ZoneInfo = ZoneInfo("Asia/Seoul")
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if bool(self.sqlite) == bool(self.url_variable):
-            raise ValueError("set exactly one of sqlite and url_variable")
-        return self
-
-
-class Guidance(Table):
-    text: Text
-    details: dict[str, Text] = {}
-    follow_up: Text
-    as_second: str = ""
-    action: str = "contact_support"
-    hold_turns: int = Field(RECENT_TURNS, ge=0, le=RECENT_TURNS)
-    release_phrases: list[Text] = []
-    release_unless: list[Text] = []
-    muted_by: list[Text] = []
-    unmute_phrases: list[Text] = []
-    unmute_ignores: list[Text] = []
-
-    def is_muted(self, profile: Mapping[str, Any], message: str) -> bool:
-        flagged = any(str(profile.get(key)).lower() in ("true", "yes", "y", "1") for key in self.muted_by)
-        for phrase in self.unmute_ignores if flagged else ():
-            message = squash(message).replace(squash(phrase), "/")
-        return flagged and not mentions(message, self.unmute_phrases)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.follow_up.startswith(self.text):
-            raise ValueError("follow_up must differ from text, which marks the turn that raised the alert")
-        return self
-
-
-class Alerts(Table):
-    rules: RelativePath
-    emergency: Guidance
-    crisis: Guidance
-
-    @property
-    def by_kind(self) -> dict[str, Guidance]:
-        return {"crisis": self.crisis, "emergency": self.emergency}
-
-
 class AssistantConfig(Table):
     name: Name
     collection: Text = Field(max_length=NAME_CHARS)
@@ -183,6 +117,10 @@ class AssistantConfig(Table):
     @property
     def all_actions(self) -> dict[str, str]:
         return {"none": "nothing else fits", "contact_support": "a person has to help"} | self.actions
+
+    def action_named(self, chosen: str) -> str:
+        """Claude may change the case of a name."""
+        return next((name for name in self.all_actions if name.lower() == chosen.lower()), "none")
 
     @property
     def takes_profile(self) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import dropwhile
 
 from orchestrator.claude.requests import Message
-from orchestrator.config.schema import RECENT_TURNS
+from orchestrator.config.alerts import RECENT_TURNS
 from orchestrator.text import clean
 
 # Dropping one turn at a time would change the prompt's prefix, and miss Claude's cache, on every call.

@@ -1,10 +1,7 @@
 """Turns of speech, in Korean and English, that say how a message relates to the conversation."""
 
 import re
-from collections.abc import Iterable
 
-from orchestrator.pipeline.turn import Turn
-from orchestrator.reply import Reply
 from orchestrator.text import squash
 
 _DECORATION = re.compile(r"[\W_ㅋㅎㅠㅜ\u1100-\u11ff]+")
@@ -29,7 +26,7 @@ _POINTER = re.compile(
 _FAR_POINTER = re.compile(
     r"아까|처음에|맨 ?처음|전에 (?:말|물|얘기)|앞에서|\bearlier\b|\bat first\b", re.IGNORECASE
 )
-# Something that any subject has, with no subject in front of it.
+# An aspect with no subject in front of it, such as "기간은?" or "how much".
 _BARE_ASPECT = re.compile(
     r"(?:(?:그럼|그러면|그리고|근데) ?)?(?:(?:(?:유효|운영|처리|소요|신청) ?)?"
     r"(?:시간|기간|기한|장소|비용|가격|금액|요금|방법|조건|횟수|한도|예외|이유|절차)"
@@ -60,10 +57,6 @@ _ABOUT_THE_BOT = re.compile(
     r"|(상담|문의|질문|대화)(가능.{0,4}|(돼|되|해도|할수있|드려도).{0,4})|(물어|여쭤)봐도.{1,4}"
     r"|계(세요|신가요|시나요)|도와주?[줄실]수있.{1,3})"
     r"|areyou(an?)?(real)?(human|person|bot|robot|ai|there)|can(iask|youhelp)(me|you)?(something|aquestion)?"
-)
-# After a verb's stem, these make it a memory, a regret, a wish, a guess, hearsay or a question.
-_NOT_A_STATEMENT = re.compile(
-    r"던|더라|었|어야|어도|으면|을|는지|는가|겠|[나냐니대답]|다(?:[면고는던더니며]|[치해하했])|\w{0,3}\?"
 )
 _ABOUT_THE_CHAT = re.compile(
     r"방금|아까|뭐라고|말했|물어봤|알려 ?(?:줘|주셔)서|\b(?:said|say)\b", re.IGNORECASE
@@ -96,12 +89,6 @@ def is_plain_question(message: str) -> bool:
     return bool(_QUESTION.search(message)) and not is_aside
 
 
-def states(sentence: str, stems: Iterable[str]) -> bool:
-    """It tells one of these as a fact: "다녀왔어", but not "다녀왔어야 했는데" or "다녀왔어?"."""
-    rests = (rest for stem in stems for rest in squash(sentence).split(squash(stem))[1:])
-    return any(not _NOT_A_STATEMENT.match(rest) for rest in rests)
-
-
 def leans_on_context(message: str) -> bool:
     """It may be a follow-up: a fragment, a question with no subject, or one that points back with "그건"."""
     is_incomplete = _is_fragment(message) and not is_courtesy(message) and not _CLAUSE.match(message)
@@ -124,29 +111,20 @@ def points_far_back(message: str) -> bool:
 
 
 def is_courtesy(message: str) -> bool:
-    bare = _bare(message)
-    return any(pattern.fullmatch(bare) for pattern in (_GREETING, _THANKS, _RECALL))
+    return is_greeting(message) or is_thanks(message) or asks_to_recall(message)
 
 
-def courtesy(turn: Turn) -> Reply | None:
-    """Without Claude: a reply to a message that is only a greeting, thanks or "what did I just say?"."""
-    bare = _bare(turn.question.message)
-    if _GREETING.fullmatch(bare):
-        return _said(turn, turn.config.texts.greeting)
-    if _THANKS.fullmatch(bare):
-        return _said(turn, turn.config.texts.thanks)
-    return recall(turn)
+def is_greeting(message: str) -> bool:
+    return bool(_GREETING.fullmatch(_bare(message)))
 
 
-def recall(turn: Turn) -> Reply | None:
-    earlier = turn.question.earlier
-    if earlier and _RECALL.fullmatch(_bare(turn.question.message)):
-        return _said(turn, f"{turn.config.texts.recall} “{earlier[0]}”")
-    return None
+def is_thanks(message: str) -> bool:
+    return bool(_THANKS.fullmatch(_bare(message)))
 
 
-def _said(turn: Turn, answer: str) -> Reply:
-    return Reply(answer=answer, reason="answered", agent=turn.config.specialist.name)
+def asks_to_recall(message: str) -> bool:
+    """As in "what did I just say?"."""
+    return bool(_RECALL.fullmatch(_bare(message)))
 
 
 def _bare(message: str) -> str:

@@ -1,0 +1,1 @@
+"""Emergencies and crises, recognised with no model and no other service."""
