@@ -1,5 +1,7 @@
 """Files on disk for the ingest library, and its errors in the command's words."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from chaja import Item
@@ -26,6 +28,15 @@ def explain(error: FileError) -> str:
     return ". ".join([str(error), *(_HINTS[remedy] for remedy in error.remedies)])
 
 
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    """Ends the command if the file cannot be used."""
+    try:
+        yield
+    except FileError as error:
+        raise CommandError(f"{path}: {explain(error)}") from error
+
+
 def read_file(path: Path) -> Content:
     try:
         check_file(path.name, path.stat().st_size)
@@ -39,12 +50,10 @@ def read_file(path: Path) -> Content:
 
 def read_items(path: Path, columns: ColumnOptions) -> dict[str, Item]:
     """A file's rows or sections as items for Rank, by their ids."""
-    try:
+    with naming_file(path):
         result = Splitter(Options(columns=columns), {}).split(
             read_file(path), path.name, readable_name(path.name)
         )
-    except FileError as error:
-        raise CommandError(f"{path}: {explain(error)}") from error
     return {
         each.id: Item(each.id, each.title, "" if each.text == each.title else each.text)
         for each in result.documents()

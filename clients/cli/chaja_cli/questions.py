@@ -9,9 +9,8 @@ from typing import Any
 
 from chaja import Document
 from chaja_cli.errors import CommandError
-from chaja_cli.files import explain, read_file
+from chaja_cli.files import naming_file, read_file
 from chaja_ingest.content import Sheet
-from chaja_ingest.errors import FileError
 from chaja_ingest.exclusions import name_key
 from chaja_ingest.sheets.cells import as_text
 from chaja_ingest.sheets.columns import QUESTION_COLUMN, Table, find_table, is_named
@@ -34,17 +33,16 @@ class LabelledQuestion:
 
 
 def read_questions(path: Path) -> list[LabelledQuestion]:
-    questions = _beir(path) if path.is_dir() else _sheet_questions(path)
+    with naming_file(path):
+        questions = _beir(path) if path.is_dir() else _sheet_questions(path)
     if not questions:
         raise CommandError(f"{path} holds no labelled question")
     return questions
 
 
 def _first_sheet(path: Path) -> Sheet:
-    try:
+    with naming_file(path):
         sheets = [sheet for sheet in read_file(path).sheets if sheet.rows and not sheet.hidden]
-    except FileError as error:
-        raise CommandError(f"{path}: {explain(error)}") from error
     if not sheets:
         raise CommandError(f"{path} is not a sheet (CSV, TSV, XLSX, JSON or JSON Lines)")
     return sheets[0]
