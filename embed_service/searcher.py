@@ -15,7 +15,8 @@ from embed_service.item_cache import ItemCache
 from embed_service.metrics import step
 from embed_service.models.embedder import Embedder
 from embed_service.models.reranker import Reranker
-from embed_service.retrieval.index.corpus import Corpus, Document, Floats, Rows
+from embed_service.retrieval.index.arrays import Floats, Rows
+from embed_service.retrieval.index.corpus import Corpus, Document
 from embed_service.retrieval.index.filters import Filter
 from embed_service.retrieval.index.items import Items
 from embed_service.retrieval.index.snapshot import Snapshot
@@ -142,7 +143,7 @@ class Searcher:
             texts = await asyncio.to_thread(lambda: [matched_text(each, words, vector) for each in documents])
             return await self._reranker.score(text, texts)
 
-    def _keywords(self, text: str, corpus: Corpus) -> tuple[Query, keyword_scores.KeywordScores]:
+    def _keywords(self, text: str, corpus: Corpus) -> tuple[Query, fusion.KeywordScores]:
         query = understand(text, corpus.index, self._synonyms)
         return query, keyword_scores.score(query, corpus.index)
 

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from embed_service.retrieval.index.arrays import Mask
 from embed_service.retrieval.index.filters import GROUPS, NEGATIONS, RANGES, Filter, Group, Scalar, is_number
 from service_kit.text import normalize
-
-Mask = NDArray[np.bool_]
 
 
 class Values:

@@ -4,14 +4,10 @@ from typing import NamedTuple, Protocol
 
 import numkong
 import numpy as np
-from numpy.typing import NDArray
 
+from embed_service.retrieval.index.arrays import Floats, Halves, Rows
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 
-Floats = NDArray[np.float32]
-# A scan is bound by memory traffic, so stored vectors are half as wide. Cosines move by about 0.00002.
-Halves = NDArray[np.float16]
-Rows = NDArray[np.intp]
 Spans = tuple[tuple[int, int], ...]
 
 

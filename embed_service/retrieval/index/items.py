@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embed_service.retrieval.index.corpus import Document, Floats, Rows, Spans, best_of_each, cosines
+from embed_service.retrieval.index.arrays import Floats, Rows
+from embed_service.retrieval.index.corpus import Document, Spans, best_of_each, cosines
 from embed_service.retrieval.index.keyword_index import KeywordIndex
-from embed_service.retrieval.index.keywords import Keywords
+from embed_service.retrieval.index.postings import Keywords
 
 # Python's own bytes for the objects of one item, and for each span.
 ITEM_OVERHEAD = 900

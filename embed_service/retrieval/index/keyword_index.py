@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from embed_service.retrieval.index.keywords import Keywords
-from embed_service.retrieval.index.postings import Ints, InvertedPostings, Postings
+from embed_service.retrieval.index.arrays import Ints
+from embed_service.retrieval.index.postings import InvertedPostings, Keywords, Postings
 from embed_service.retrieval.index.vocabulary import Vocabulary
 
 

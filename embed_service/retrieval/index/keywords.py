@@ -1,11 +1,11 @@
-"""One document's terms, packed small."""
+"""Extracts one document's terms."""
 
 import re
 from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
+from embed_service.retrieval.index.postings import Keywords
 from embed_service.retrieval.text.lexicon import PARTICLES
 from embed_service.retrieval.text.words import Word, fold, read, terms
 
@@ -17,17 +17,6 @@ ORDINARY_PROMINENCE = 3
 
 # Takes a folded title and text, and gives runs of words with their prominence. Later runs overrule earlier.
 Prominence = Callable[[str, str], Iterable[tuple[Sequence[Word], int]]]
-
-
-class Keywords(NamedTuple):
-    """`terms` (int64), `counts` and `prominence` (a byte each) run in parallel."""
-
-    terms: bytes
-    counts: bytes
-    prominence: bytes
-    length: int
-    # Spellings that a mistyped query can be corrected to, each followed by a newline.
-    names: str
 
 
 def extract(title: str, text: str, prominence_of: Prominence) -> Keywords:

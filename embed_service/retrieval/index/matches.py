@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from embed_service.retrieval.index.arrays import Ints
 from embed_service.retrieval.index.keyword_index import KeywordIndex, common_rows, sorted_terms
-from embed_service.retrieval.index.postings import Ints, Postings
+from embed_service.retrieval.index.postings import Postings
 
 
 class Matches(NamedTuple):

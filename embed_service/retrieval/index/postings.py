@@ -7,10 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from embed_service.retrieval.index.keywords import Keywords
+from embed_service.retrieval.index.arrays import Ints
 
-Ints = NDArray[np.int64]
 SIEVE_MASK = 0xFFFF
+
+
+class Keywords(NamedTuple):
+    """One document's terms. `terms` (int64), `counts` and `prominence` (a byte each) run in parallel."""
+
+    terms: bytes
+    counts: bytes
+    prominence: bytes
+    length: int
+    # Spellings that a mistyped query can be corrected to, each followed by a newline.
+    names: str
 
 
 class Postings(NamedTuple):

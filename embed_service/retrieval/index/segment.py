@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from embed_service.retrieval.index.columns import Columns, Mask
-from embed_service.retrieval.index.corpus import Document, Floats, Halves, Rows, Spans, best_of_each, cosines
-from embed_service.retrieval.index.keywords import Keywords
-from embed_service.retrieval.index.postings import InvertedPostings, Postings
+from embed_service.retrieval.index.arrays import Floats, Halves, Mask, Rows
+from embed_service.retrieval.index.columns import Columns
+from embed_service.retrieval.index.corpus import Document, Spans, best_of_each, cosines
+from embed_service.retrieval.index.postings import InvertedPostings, Keywords, Postings
 from embed_service.retrieval.index.vocabulary import Vocabulary
 from embed_service.retrieval.text.passages import Passage
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embed_service.retrieval.index.columns import Mask
-from embed_service.retrieval.index.corpus import Document, Floats, Rows
+from embed_service.retrieval.index.arrays import Floats, Mask, Rows
+from embed_service.retrieval.index.corpus import Document
 from embed_service.retrieval.index.filters import Filter
 from embed_service.retrieval.index.keyword_index import KeywordIndex, Shard
 from embed_service.retrieval.index.segment import Analyse, Entry, Segment, StoredDocument

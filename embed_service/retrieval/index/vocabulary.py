@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache, partial
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from embed_service.retrieval.index.postings import Ints
+from embed_service.retrieval.index.arrays import Ints
 from embed_service.retrieval.text.hangul import blur, to_keys
 from embed_service.retrieval.text.sounds import readings, sound, spellings
 from embed_service.retrieval.text.words import CACHED_WORDS, read, spelling

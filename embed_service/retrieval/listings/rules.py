@@ -5,7 +5,7 @@ Each gives every row a factor from 0 to 1: the share of its score that the row k
 
 import numpy as np
 
-from embed_service.retrieval.index.corpus import Floats
+from embed_service.retrieval.index.arrays import Floats
 from embed_service.retrieval.index.matches import Matches
 from embed_service.retrieval.index.postings import Postings
 from embed_service.retrieval.listings.products import Product

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from embed_service.retrieval.index.corpus import Floats
+from embed_service.retrieval.index.arrays import Floats
 
 
 def idf(holders: NDArray[np.intp], documents: int) -> Floats:

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from embed_service.retrieval.index.corpus import Floats
+from embed_service.retrieval.index.arrays import Floats
 
 Language = Literal["ko", "en"]
 LANGUAGES: tuple[Language, ...] = get_args(Language)

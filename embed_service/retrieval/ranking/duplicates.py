@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from embed_service.retrieval.index.corpus import Halves, cosines
+from embed_service.retrieval.index.arrays import Halves
+from embed_service.retrieval.index.corpus import cosines
 from embed_service.retrieval.text.words import Word, fold, read
 
 # A quick first test, which near copies pass on any model.

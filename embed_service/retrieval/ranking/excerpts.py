@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from embed_service.retrieval.index.corpus import Document, Floats, cosines
+from embed_service.retrieval.index.arrays import Floats
+from embed_service.retrieval.index.corpus import Document, cosines
 from embed_service.retrieval.text.passages import readable, titled
 from embed_service.retrieval.text.words import Word, fold
 from service_kit.text import normalize

@@ -6,9 +6,8 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from embed_service.retrieval.index.corpus import Floats, Rows
+from embed_service.retrieval.index.arrays import Floats, Rows
 from embed_service.retrieval.ranking.calibration import Calibration
-from embed_service.retrieval.ranking.keyword_scores import KeywordScores
 
 # Keywords get their full weight once some row covers this much of the query, and at least LEAST_TRUST.
 TRUSTED_COVERAGE = 2 / 3
@@ -24,6 +23,15 @@ SHARE_OF_BEST = 0.5
 LEAST_COVERAGE = 0.3
 LEAST_LOGIT = 0.0
 FEW_ROWS = 5
+
+
+@dataclass(frozen=True)
+class KeywordScores:
+    bm25: Floats
+    # The idf-weighted share of the query's content terms that each row has.
+    coverage: Floats
+    # Each listing rule's factors, by its name. Empty unless the query names a product.
+    rules: dict[str, Floats]
 
 
 @dataclass(frozen=True)

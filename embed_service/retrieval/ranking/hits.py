@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embed_service.retrieval.index.corpus import Corpus, Floats
+from embed_service.retrieval.index.arrays import Floats
+from embed_service.retrieval.index.corpus import Corpus
 from embed_service.retrieval.ranking.duplicates import Evidence, Shown
 from embed_service.retrieval.ranking.excerpts import excerpt
 from embed_service.retrieval.ranking.fusion import Ranking

@@ -1,18 +1,18 @@
 """What the keywords say of every row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
 
-from embed_service.retrieval.index.corpus import Floats
+from embed_service.retrieval.index.arrays import Floats
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 from embed_service.retrieval.index.matches import Matches
 from embed_service.retrieval.listings import rules
 from embed_service.retrieval.query.aliases import with_aliases
 from embed_service.retrieval.query.understanding import Query
 from embed_service.retrieval.ranking import bm25
+from embed_service.retrieval.ranking.fusion import KeywordScores
 from embed_service.retrieval.text.words import Word, terms
 
 K1 = 1.2
@@ -22,15 +22,6 @@ PRODUCT_K1 = 0.3
 B = 0.9
 # A filler such as 알려줘 is rare in most collections, so its idf overrates it.
 FILLER_WEIGHT = 0.5
-
-
-@dataclass(frozen=True)
-class KeywordScores:
-    bm25: Floats
-    # The idf-weighted share of the query's content terms that each row has.
-    coverage: Floats
-    # Each listing rule's factors, by its name. Empty unless the query names a product.
-    rules: dict[str, Floats]
 
 
 def score(query: Query, index: KeywordIndex) -> KeywordScores:

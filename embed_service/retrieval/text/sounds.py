@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from embed_service.retrieval.text.hangul import jamo_table, transcribe
-from embed_service.retrieval.text.words import CACHED_WORDS
 
 # One letter a sound: A is ㅓ and N is a closing ㅇ. ㅡ only pads consonants, so it is left out.
 _SOUNDS = jamo_table(
@@ -41,11 +40,12 @@ INITIALISM_LETTERS = 4
 # Shorter sounds match by chance.
 LEAST_SOUNDS = 4
 MOST_STEPS = 2_000
+CACHED_SOUNDS = 32_768
 
 Rules = Mapping[str, Sequence[tuple[str, str]]]
 
 
-@lru_cache(CACHED_WORDS)
+@lru_cache(CACHED_SOUNDS)
 def sound(hangul: str) -> str:
     return _DOUBLED.sub(r"\1", transcribe(hangul, _SOUNDS))
 
