@@ -16,7 +16,7 @@ RUN useradd --uid 10001 --create-home chaja && install -d -o chaja -g chaja /dat
 ENV CHAJA_HOST=0.0.0.0 CHAJA_DATA_DIR=/data
 
 FROM common AS orchestrator
-RUN pip install -c requirements/constraints.txt -r requirements/orchestrator.txt
+RUN pip install -c requirements/constraints.txt -r requirements/ingest.txt -r requirements/orchestrator.txt
 COPY --from=wheel /build/dist dist
 RUN pip install --no-deps dist/*.whl
 USER 10001
