@@ -3,14 +3,13 @@
 import re
 from collections.abc import Mapping
 
+from service_kit.hangul import compose, decompose, starting_with
 from service_kit.text import normalize, without_invisible
 
 GAP_CHARS = 12
 
-# A Hangul syllable is _FIRST + (initial * 21 + vowel) * 28 + final.
-_FIRST, _FINALS, _PER_INITIAL = ord("가"), 28, 21 * 28
-_SAME_VOWEL = {1: 5, 3: 7, 10: 11, 15: 11}  # ㅐ ㅔ, ㅒ ㅖ, ㅙ ㅚ ㅞ
-_SAME_FINAL = {20: 19, 6: 4, 15: 8}  # ㅆ ㅅ, ㄶ ㄴ, ㅀ ㄹ
+_SAME_VOWEL = {"ㅐ": "ㅔ", "ㅒ": "ㅖ", "ㅙ": "ㅚ", "ㅞ": "ㅚ"}
+_SAME_FINAL = {"ㅆ": "ㅅ", "ㄶ": "ㄴ", "ㅀ": "ㄹ"}
 # In text without spaces, the best sign of a word's start is the particle or ending before it.
 _WORD_STARTS_AFTER = " .이가을를은는도에서데고"
 
@@ -34,14 +33,12 @@ _SYMBOLS = {
 
 
 def _same_sound(code: int) -> int:
-    initial, rest = divmod(code - _FIRST, _PER_INITIAL)
-    vowel, final = divmod(rest, _FINALS)
-    vowel, final = _SAME_VOWEL.get(vowel, vowel), _SAME_FINAL.get(final, final)
-    return _FIRST + initial * _PER_INITIAL + vowel * _FINALS + final
+    initial, vowel, final = decompose(chr(code))
+    return ord(compose(initial, _SAME_VOWEL.get(vowel, vowel), _SAME_FINAL.get(final, final)))
 
 
 # 내 (my) and 네 (your) sound alike but tell who is meant.
-_SPELLING = {code: _same_sound(code) for code in range(_FIRST, ord("힣") + 1) if chr(code) != "내"}
+_SPELLING = {code: _same_sound(code) for code in range(ord("가"), ord("힣") + 1) if chr(code) != "내"}
 
 
 def _fold(text: str) -> str:
@@ -57,13 +54,8 @@ def normalise(message: str) -> str:
 
 
 def _unlink(found: re.Match[str]) -> str:
-    code = ord(found[1])
-    return found[0] if (code - _FIRST) % _FINALS else chr(code + _SAME_FINAL[20]) + "어"
-
-
-def _syllables_like(syllable: str, block: int) -> str:
-    first = ord(syllable) - (ord(syllable) - _FIRST) % block
-    return f"[{chr(first)}-{chr(first + block - 1)}]"
+    initial, vowel, final = decompose(found[1])
+    return found[0] if final else compose(initial, vowel, "ㅅ") + "어"
 
 
 def _look_behind(token: str) -> str:
@@ -134,15 +126,14 @@ class Phrases:
         if re.fullmatch(r"~\w+", token):
             word = token[1:]
             slips = (
-                word[:at] + _syllables_like(word[at], _PER_INITIAL) + word[at + 1 :]
-                for at in range(len(word))
+                word[:at] + starting_with(decompose(word[at])[0]) + word[at + 1 :] for at in range(len(word))
             )
             return f"(?:{'|'.join(slips)})"
         if "a" <= token[0] <= "z":
             ending = "[a-z]{0,8}" if token.endswith("*") else ""
             return f"{token[0]}(?<![a-z].){token[1:].rstrip('*')}{ending}(?![a-z])"
         if token[1:] == "*":
-            return _syllables_like(token[0], _FINALS)
+            return starting_with(*decompose(token[0])[:2])
         if token.isalnum():
             return token
         raise ValueError(f"{token!r} has no meaning in {phrase!r}")
