@@ -5,24 +5,29 @@ If the RPC fails, the yield raises.
 """
 
 import re
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from typing import Any, TypeVar
 
 from chaja import _wire
 from chaja.errors import InvalidRequest
+from chaja.structs import to_struct
 from chaja.types import (
+    Claim,
     Collection,
     Document,
     DocumentPage,
     Embedding,
     Item,
+    MetadataChanges,
+    MetadataKey,
     Model,
-    RankedItem,
     RankResult,
     Role,
     SearchResult,
     Source,
     SourceChanges,
+    Suggestion,
+    Unphrased,
 )
 from chaja.v1 import retrieval_pb2 as pb
 
@@ -42,18 +47,40 @@ def embed(texts: Iterable[str], role: Role) -> Call[list[Embedding]]:
 def search(**fields: Any) -> Call[SearchResult]:
     response = yield "Search", pb.SearchRequest(**_wire.query_fields(fields))
     hits = [_wire.to_hit(hit) for hit in response.hits]
-    return SearchResult(hits, response.revision, response.corrected_query)
+    return SearchResult(
+        hits, response.revision, keywords_only=response.keywords_only, **_wire.summary_fields(response)
+    )
 
 
 def rank(items: Iterable[Item], **fields: Any) -> Call[RankResult]:
     request = pb.RankRequest(**_wire.query_fields(fields))
     response = yield "Rank", _wire.with_items(request, items)
-    ranked = [RankedItem(item.id, item.score, _wire.to_signals(item.signals)) for item in response.items]
-    return RankResult(ranked, response.corrected_query)
+    return RankResult(
+        [_wire.to_ranked_item(item) for item in response.items], **_wire.summary_fields(response)
+    )
+
+
+def suggest(
+    collection: str, query: str, top_k: int, where: Mapping[str, Any] | None, ids: Iterable[str] | None
+) -> Call[list[Suggestion]]:
+    request = pb.SuggestRequest(
+        collection=collection,
+        query=query,
+        top_k=top_k,
+        where=_wire.where_field(where),
+        ids=_wire.ids_field(ids),
+    )
+    response = yield "Suggest", request
+    return [_wire.to_flat(Suggestion, each) for each in response.suggestions]
+
+
+def list_keys(collection: str) -> Call[list[MetadataKey]]:
+    response = yield "ListKeys", pb.ListKeysRequest(collection=collection)
+    return [MetadataKey(key.name, list(key.types)) for key in response.keys]
 
 
 def warm_items(items: Iterable[Item]) -> Call[None]:
-    batches = _wire.batches(items, lambda item: len(item.title) + len(item.text))
+    batches = _wire.batches(items, lambda item: sum(map(len, (item.title, item.text, *item.phrasings))))
     yield from _each("WarmItems", batches, lambda batch: _wire.with_items(pb.WarmItemsRequest(), batch))
 
 
@@ -63,6 +90,51 @@ def upsert(collection: str, documents: Iterable[Document]) -> Call[str]:
         "Upsert", batches, lambda batch: pb.UpsertRequest(collection=collection, documents=batch)
     )
     return str(responses[-1].revision)
+
+
+def update_metadata(collection: str, updates: Mapping[str, Mapping[str, Any]]) -> Call[MetadataChanges]:
+    messages = (
+        pb.MetadataUpdate(id=id, metadata=to_struct(metadata, f"the metadata of document {id!r}"))
+        for id, metadata in updates.items()
+    )
+    batches = list(_wire.batches(messages, pb.MetadataUpdate.ByteSize)) or [[]]
+    responses = yield from _each(
+        "UpdateMetadata",
+        batches,
+        lambda batch: pb.UpdateMetadataRequest(collection=collection, updates=batch),
+    )
+    return MetadataChanges(responses[-1].revision, [id for each in responses for id in each.unknown_ids])
+
+
+def claim_unphrased(collection: str, limit: int, lease_seconds: int) -> Call[Unphrased]:
+    request = pb.ClaimUnphrasedRequest(collection=collection, limit=limit, lease_seconds=lease_seconds)
+    response = yield "ClaimUnphrased", request
+    claims = [Claim(_wire.to_document(claim.document), claim.version) for claim in response.claims]
+    return Unphrased(claims, response.documents, response.characters)
+
+
+def write_phrasings(collection: str, written: Iterable[tuple[Claim, Iterable[str]]]) -> Call[int]:
+    messages = (
+        pb.WrittenPhrasings(
+            id=claim.document.id, version=claim.version, phrasings=_wire.many("phrasings", phrasings)
+        )
+        for claim, phrasings in written
+    )
+    batches = _wire.batches(messages, pb.WrittenPhrasings.ByteSize)
+    responses = yield from _each(
+        "WritePhrasings",
+        batches,
+        lambda batch: pb.WritePhrasingsRequest(collection=collection, documents=batch),
+    )
+    return sum(response.stored for response in responses)
+
+
+def pin_phrasings(collection: str, id: str, add: Iterable[str], remove: Iterable[str]) -> Call[str]:
+    request = pb.PinPhrasingsRequest(
+        collection=collection, id=id, add=_wire.many("add", add), remove=_wire.many("remove", remove)
+    )
+    response = yield "PinPhrasings", request
+    return str(response.revision)
 
 
 def delete(collection: str, ids: Iterable[str]) -> Call[int]:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
+from google.protobuf.struct_pb2 import Struct
 
 from chaja import limits
 from chaja.errors import InvalidRequest
-from chaja.structs import from_struct, to_struct
-from chaja.types import Document, Hit, Item, Signals
+from chaja.structs import from_struct, from_value, to_struct
+from chaja.types import Condition, Document, FacetValue, Highlights, Hit, Item, RankedItem, Signals
 from chaja.v1 import retrieval_pb2 as pb
 
 T = TypeVar("T")
@@ -31,9 +32,23 @@ def choice(name: str, value: str, choices: Mapping[str, T]) -> T:
 def query_fields(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments of search or rank as request fields. Those not named here go as they are."""
     fields = {**arguments, "mode": choice("mode", arguments["mode"], MODES)}
-    if "where" in fields:
-        fields["where"] = to_struct(fields["where"], "where") if fields["where"] else None
+    fields["where"] = where_field(fields["where"])
+    if "ids" in fields:
+        fields["ids"] = ids_field(fields["ids"])
+    for name in "sort", "facets":
+        many(name, fields[name])
+    for name in "recent", "near":
+        fields[name] = fields[name] and dataclasses.asdict(fields[name])
     return fields
+
+
+def where_field(where: Mapping[str, Any] | None) -> Struct | None:
+    return to_struct(where, "where") if where else None
+
+
+def ids_field(ids: Iterable[str] | None) -> list[str]:
+    """On the wire no ids means every document, so an empty list goes as an id that none can have."""
+    return [] if ids is None else list(many("ids", ids)) or [""]
 
 
 def many(name: str, values: Iterable[T]) -> Iterable[T]:
@@ -64,6 +79,7 @@ def document_batches(documents: Iterable[Document]) -> list[list[pb.Document]]:
             text=document.text,
             metadata=to_struct(document.metadata, f"the metadata of document {document.id!r}"),
             source=document.source,
+            phrasings=many("phrasings", document.phrasings),
         )
         for document in documents
     ]
@@ -79,12 +95,25 @@ def document_batches(documents: Iterable[Document]) -> list[list[pb.Document]]:
 def with_items(request: HasItems, items: Iterable[Item]) -> HasItems:
     add = request.items.add
     for item in items:
-        add(id=item.id, title=item.title, text=item.text)
+        added = add(id=item.id, title=item.title, text=item.text)
+        if item.phrasings:
+            added.phrasings.extend(many("phrasings", item.phrasings))
+        if item.metadata:
+            added.metadata.CopyFrom(to_struct(item.metadata, f"the metadata of item {item.id!r}"))
     return request
 
 
 def to_document(message: pb.Document) -> Document:
-    return Document(message.id, message.text, message.title, from_struct(message.metadata), message.source)
+    return Document(
+        message.id,
+        message.text,
+        message.title,
+        from_struct(message.metadata),
+        message.source,
+        tuple(message.phrasings),
+        tuple(message.written_phrasings),
+        tuple(message.pinned_phrasings),
+    )
 
 
 def to_signals(message: pb.Signals) -> Signals:
@@ -95,12 +124,42 @@ def to_signals(message: pb.Signals) -> Signals:
         message.keyword if has("keyword") else None,
         message.rerank if has("rerank") else None,
         message.coverage if has("coverage") else None,
+        message.phrasing if has("phrasing") else None,
+        dict(message.adjustments) if message.adjustments else {},
+        message.distance_km if has("distance_km") else None,
     )
 
 
+def to_highlights(result: pb.Hit | pb.RankedItem) -> Highlights | None:
+    if not result.HasField("highlights"):
+        return None
+    fields = result.highlights.title, result.highlights.text
+    return Highlights(*([(span.start, span.end) for span in spans] for spans in fields))
+
+
+def to_ranked_item(item: pb.RankedItem) -> RankedItem:
+    return RankedItem(item.id, item.score, to_signals(item.signals), to_highlights(item))
+
+
+def summary_fields(response: pb.SearchResponse | pb.RankResponse) -> dict[str, Any]:
+    """What both replies say of the results as a whole."""
+    return {
+        "corrected_query": response.corrected_query,
+        "total": response.total,
+        "facets": {
+            facet.key: [FacetValue(from_value(each.value), each.count) for each in facet.values]
+            for facet in response.facets
+        },
+        "conditions": [
+            Condition(each.text, from_struct(each.where), each.without) for each in response.conditions
+        ],
+        "unknown_keys": list(response.unknown_keys),
+    }
+
+
 def to_hit(hit: pb.Hit) -> Hit:
-    metadata = from_struct(hit.metadata)
-    return Hit(hit.id, hit.title, hit.text, hit.score, metadata, hit.source, to_signals(hit.signals))
+    metadata, signals = from_struct(hit.metadata), to_signals(hit.signals)
+    return Hit(hit.id, hit.title, hit.text, hit.score, metadata, hit.source, signals, to_highlights(hit))
 
 
 def to_flat(kind: type[T], message: Message) -> T:

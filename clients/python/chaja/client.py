@@ -1,6 +1,6 @@
 """The blocking and the asyncio client. Each spells out the same methods, and `_calls.py` does their work."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self, TypeVar, cast
 
@@ -11,18 +11,25 @@ from chaja import _calls
 from chaja._connection import ChannelOptions, Connection
 from chaja.errors import InvalidRequest, from_rpc_error
 from chaja.types import (
+    Claim,
     Collection,
     Document,
     DocumentPage,
     Embedding,
     Item,
+    MetadataChanges,
+    MetadataKey,
     Mode,
     Model,
+    Near,
     RankResult,
+    Recent,
     Role,
     SearchResult,
     Source,
     SourceChanges,
+    Suggestion,
+    Unphrased,
 )
 
 T = TypeVar("T")
@@ -74,15 +81,27 @@ class Client(Connection[grpc.Channel]):
     def search(
         self,
         collection: str,
-        query: str,
+        query: str = "",
         *,
         top_k: int = 10,
         where: Mapping[str, Any] | None = None,
         mode: Mode = "hybrid",
         rerank: bool = False,
         dynamic_top_k: bool = False,
+        listings: bool | None = None,
+        sort: Sequence[str] = (),
+        offset: int = 0,
+        facets: Sequence[str] = (),
+        matches_only: bool | None = None,
+        recent: Recent | None = None,
+        near: Near | None = None,
+        highlights: bool = False,
+        similar_to: str = "",
+        use_phrasings: bool | None = None,
+        distinct: bool | None = None,
+        ids: Iterable[str] | None = None,
     ) -> SearchResult:
-        """Finds the documents that best answer a query, best first."""
+        """Finds the documents that best answer a query, best first. An empty list of ids finds nothing."""
         return self._run(_calls.search(**_arguments(locals())))
 
     def rank(
@@ -91,9 +110,20 @@ class Client(Connection[grpc.Channel]):
         items: Iterable[Item],
         *,
         top_k: int = 0,
+        where: Mapping[str, Any] | None = None,
         mode: Mode = "hybrid",
         rerank: bool = False,
         dynamic_top_k: bool = False,
+        listings: bool | None = None,
+        sort: Sequence[str] = (),
+        offset: int = 0,
+        facets: Sequence[str] = (),
+        matches_only: bool | None = None,
+        recent: Recent | None = None,
+        near: Near | None = None,
+        highlights: bool = False,
+        similar_to: str = "",
+        use_phrasings: bool | None = None,
     ) -> RankResult:
         """Orders your own items, best first. A top_k of 0 returns them all."""
         return self._run(_calls.rank(**_arguments(locals())))
@@ -124,6 +154,40 @@ class Client(Connection[grpc.Channel]):
     ) -> SourceChanges:
         """Makes these the only documents from a source, in one commit."""
         return self._run(_calls.replace_source(collection, source, documents, settings, dry_run))
+
+    def suggest(
+        self,
+        collection: str,
+        query: str,
+        *,
+        top_k: int = 10,
+        where: Mapping[str, Any] | None = None,
+        ids: Iterable[str] | None = None,
+    ) -> list[Suggestion]:
+        """Completes the last word of what is being typed, from the documents inside the filter."""
+        return self._run(_calls.suggest(collection, query, top_k, where, ids))
+
+    def list_keys(self, collection: str) -> list[MetadataKey]:
+        """Lists the metadata keys in use, with the types of their values."""
+        return self._run(_calls.list_keys(collection))
+
+    def update_metadata(self, collection: str, updates: Mapping[str, Mapping[str, Any]]) -> MetadataChanges:
+        """Merges keys into the metadata of documents, by id. None removes a key. Embeds nothing."""
+        return self._run(_calls.update_metadata(collection, updates))
+
+    def claim_unphrased(self, collection: str, limit: int = 0, *, lease_seconds: int = 120) -> Unphrased:
+        """Takes documents that have no written phrasings, so that no other writer does. 0 only counts them."""
+        return self._run(_calls.claim_unphrased(collection, limit, lease_seconds))
+
+    def write_phrasings(self, collection: str, written: Iterable[tuple[Claim, Iterable[str]]]) -> int:
+        """Stores phrasings for claims, and returns how many of their documents were still unchanged."""
+        return self._run(_calls.write_phrasings(collection, written))
+
+    def pin_phrasings(
+        self, collection: str, id: str, add: Iterable[str] = (), remove: Iterable[str] = ()
+    ) -> str:
+        """Changes the phrasings that stay with a document through edits, and returns the new revision."""
+        return self._run(_calls.pin_phrasings(collection, id, add, remove))
 
     def get_documents(self, collection: str, ids: Iterable[str]) -> list[Document]:
         """Reads whole documents, in the order asked. Unknown ids are left out."""
@@ -194,15 +258,27 @@ class AsyncClient(Connection[grpc.aio.Channel]):
     async def search(
         self,
         collection: str,
-        query: str,
+        query: str = "",
         *,
         top_k: int = 10,
         where: Mapping[str, Any] | None = None,
         mode: Mode = "hybrid",
         rerank: bool = False,
         dynamic_top_k: bool = False,
+        listings: bool | None = None,
+        sort: Sequence[str] = (),
+        offset: int = 0,
+        facets: Sequence[str] = (),
+        matches_only: bool | None = None,
+        recent: Recent | None = None,
+        near: Near | None = None,
+        highlights: bool = False,
+        similar_to: str = "",
+        use_phrasings: bool | None = None,
+        distinct: bool | None = None,
+        ids: Iterable[str] | None = None,
     ) -> SearchResult:
-        """Finds the documents that best answer a query, best first."""
+        """Finds the documents that best answer a query, best first. An empty list of ids finds nothing."""
         return await self._run(_calls.search(**_arguments(locals())))
 
     async def rank(
@@ -211,9 +287,20 @@ class AsyncClient(Connection[grpc.aio.Channel]):
         items: Iterable[Item],
         *,
         top_k: int = 0,
+        where: Mapping[str, Any] | None = None,
         mode: Mode = "hybrid",
         rerank: bool = False,
         dynamic_top_k: bool = False,
+        listings: bool | None = None,
+        sort: Sequence[str] = (),
+        offset: int = 0,
+        facets: Sequence[str] = (),
+        matches_only: bool | None = None,
+        recent: Recent | None = None,
+        near: Near | None = None,
+        highlights: bool = False,
+        similar_to: str = "",
+        use_phrasings: bool | None = None,
     ) -> RankResult:
         """Orders your own items, best first. A top_k of 0 returns them all."""
         return await self._run(_calls.rank(**_arguments(locals())))
@@ -244,6 +331,44 @@ class AsyncClient(Connection[grpc.aio.Channel]):
     ) -> SourceChanges:
         """Makes these the only documents from a source, in one commit."""
         return await self._run(_calls.replace_source(collection, source, documents, settings, dry_run))
+
+    async def suggest(
+        self,
+        collection: str,
+        query: str,
+        *,
+        top_k: int = 10,
+        where: Mapping[str, Any] | None = None,
+        ids: Iterable[str] | None = None,
+    ) -> list[Suggestion]:
+        """Completes the last word of what is being typed, from the documents inside the filter."""
+        return await self._run(_calls.suggest(collection, query, top_k, where, ids))
+
+    async def list_keys(self, collection: str) -> list[MetadataKey]:
+        """Lists the metadata keys in use, with the types of their values."""
+        return await self._run(_calls.list_keys(collection))
+
+    async def update_metadata(
+        self, collection: str, updates: Mapping[str, Mapping[str, Any]]
+    ) -> MetadataChanges:
+        """Merges keys into the metadata of documents, by id. None removes a key. Embeds nothing."""
+        return await self._run(_calls.update_metadata(collection, updates))
+
+    async def claim_unphrased(
+        self, collection: str, limit: int = 0, *, lease_seconds: int = 120
+    ) -> Unphrased:
+        """Takes documents that have no written phrasings, so that no other writer does. 0 only counts them."""
+        return await self._run(_calls.claim_unphrased(collection, limit, lease_seconds))
+
+    async def write_phrasings(self, collection: str, written: Iterable[tuple[Claim, Iterable[str]]]) -> int:
+        """Stores phrasings for claims, and returns how many of their documents were still unchanged."""
+        return await self._run(_calls.write_phrasings(collection, written))
+
+    async def pin_phrasings(
+        self, collection: str, id: str, add: Iterable[str] = (), remove: Iterable[str] = ()
+    ) -> str:
+        """Changes the phrasings that stay with a document through edits, and returns the new revision."""
+        return await self._run(_calls.pin_phrasings(collection, id, add, remove))
 
     async def get_documents(self, collection: str, ids: Iterable[str]) -> list[Document]:
         """Reads whole documents, in the order asked. Unknown ids are left out."""

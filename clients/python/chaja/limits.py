@@ -10,6 +10,10 @@ TEXT_CHARS = 20_000
 EMBED_TEXTS = 1_000
 RANK_ITEMS = 2_000
 TOP_K = 1_000
+SEARCH_IDS = 2_000
+# Of one kind (given, written or pinned) on one document or item, and the length of each.
+PHRASINGS = 64
+PHRASING_CHARS = 300
 
 # Ids and names are indexed, and PostgreSQL caps an index row near 2,700 bytes.
 NAME_CHARS = 128

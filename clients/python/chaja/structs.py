@@ -22,10 +22,10 @@ def to_struct(values: Mapping[str, Any], name: str) -> Struct:
 
 def from_struct(struct: Struct) -> dict[str, Any]:
     """Whole numbers come back as ints, as they most likely went in."""
-    return {key: _from_value(value) for key, value in struct.fields.items()}
+    return {key: from_value(value) for key, value in struct.fields.items()}
 
 
-def _from_value(value: Value) -> Any:
+def from_value(value: Value) -> Any:
     match value.WhichOneof("kind"):
         case "string_value":
             return value.string_value
@@ -35,7 +35,7 @@ def _from_value(value: Value) -> Any:
         case "bool_value":
             return value.bool_value
         case "list_value":
-            return [_from_value(element) for element in value.list_value.values]
+            return [from_value(element) for element in value.list_value.values]
         case "struct_value":
             return from_struct(value.struct_value)
         case _:

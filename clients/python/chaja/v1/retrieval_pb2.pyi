@@ -142,14 +142,29 @@ class Document(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
+    PHRASINGS_FIELD_NUMBER: _builtins.int
+    WRITTEN_PHRASINGS_FIELD_NUMBER: _builtins.int
+    PINNED_PHRASINGS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     title: _builtins.str
     text: _builtins.str
     source: _builtins.str
-    """Where the document came from, such as a file's name."""
+    """Where the document came from, such as a file's name. An Upsert without one keeps the stored source."""
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct:
         """Numbers are doubles, so whole numbers from 2^53 up are refused: send them as strings."""
+
+    @_builtins.property
+    def phrasings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Other ways in which people ask for it. They are searched, and never part of a hit."""
+
+    @_builtins.property
+    def written_phrasings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From WritePhrasings; they go when the title or text changes. Ignored in a write."""
+
+    @_builtins.property
+    def pinned_phrasings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From PinPhrasings; they go only with the document. Ignored in a write."""
 
     def __init__(
         self,
@@ -159,14 +174,82 @@ class Document(_message.Message):
         text: _builtins.str = ...,
         metadata: _struct_pb2.Struct | None = ...,
         source: _builtins.str = ...,
+        phrasings: _abc.Iterable[_builtins.str] | None = ...,
+        written_phrasings: _abc.Iterable[_builtins.str] | None = ...,
+        pinned_phrasings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "metadata", b"metadata", "source", b"source", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "metadata", b"metadata", "phrasings", b"phrasings", "pinned_phrasings", b"pinned_phrasings", "source", b"source", "text", b"text", "title", b"title", "written_phrasings", b"written_phrasings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Document: _TypeAlias = Document  # noqa: Y015
+
+@_typing.final
+class Recent(_message.Message):
+    """Tilts the order towards what is newer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    HALF_LIFE_DAYS_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """The metadata key that holds a time, in Unix seconds."""
+    half_life_days: _builtins.float
+    """The boost halves with each this many days of age; 0 means 7."""
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        half_life_days: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["half_life_days", b"half_life_days", "key", b"key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Recent: _TypeAlias = Recent  # noqa: Y015
+
+@_typing.final
+class Near(_message.Message):
+    """A place to measure from: for a filter, a boost, or the sort key "distance"."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LATITUDE_FIELD_NUMBER: _builtins.int
+    LONGITUDE_FIELD_NUMBER: _builtins.int
+    WITHIN_KM_FIELD_NUMBER: _builtins.int
+    HALF_LIFE_KM_FIELD_NUMBER: _builtins.int
+    LATITUDE_KEY_FIELD_NUMBER: _builtins.int
+    LONGITUDE_KEY_FIELD_NUMBER: _builtins.int
+    latitude: _builtins.float
+    longitude: _builtins.float
+    within_km: _builtins.float
+    """Leaves out what is farther away, or has no place. 0 means no limit."""
+    half_life_km: _builtins.float
+    """Tilts the order towards what is nearer: the boost halves with each this many km. 0 means no boost."""
+    latitude_key: _builtins.str
+    """The metadata keys that hold a place; empty means "lat" and "lng"."""
+    longitude_key: _builtins.str
+    def __init__(
+        self,
+        *,
+        latitude: _builtins.float = ...,
+        longitude: _builtins.float = ...,
+        within_km: _builtins.float = ...,
+        half_life_km: _builtins.float = ...,
+        latitude_key: _builtins.str = ...,
+        longitude_key: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["half_life_km", b"half_life_km", "latitude", b"latitude", "latitude_key", b"latitude_key", "longitude", b"longitude", "longitude_key", b"longitude_key", "within_km", b"within_km"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Near: _TypeAlias = Near  # noqa: Y015
 
 @_typing.final
 class SearchRequest(_message.Message):
@@ -179,8 +262,21 @@ class SearchRequest(_message.Message):
     MODE_FIELD_NUMBER: _builtins.int
     RERANK_FIELD_NUMBER: _builtins.int
     DYNAMIC_TOP_K_FIELD_NUMBER: _builtins.int
+    LISTINGS_FIELD_NUMBER: _builtins.int
+    SORT_FIELD_NUMBER: _builtins.int
+    DISTINCT_FIELD_NUMBER: _builtins.int
+    IDS_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    FACETS_FIELD_NUMBER: _builtins.int
+    MATCHES_ONLY_FIELD_NUMBER: _builtins.int
+    RECENT_FIELD_NUMBER: _builtins.int
+    NEAR_FIELD_NUMBER: _builtins.int
+    HIGHLIGHTS_FIELD_NUMBER: _builtins.int
+    SIMILAR_TO_FIELD_NUMBER: _builtins.int
+    USE_PHRASINGS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     query: _builtins.str
+    """May be empty with `similar_to`, or to browse with a filter or a sort."""
     top_k: _builtins.int
     """The most hits to return; 0 means 10."""
     mode: Global___SearchMode.ValueType
@@ -188,10 +284,42 @@ class SearchRequest(_message.Message):
     """Re-order the leading candidates with the cross-encoder. Off unless set."""
     dynamic_top_k: _builtins.bool
     """Let the scores decide how many of the top_k hits are worth returning, possibly none. Off unless set."""
+    listings: _builtins.bool
+    """The rules for goods on sale, and the query's own conditions ("5만원 이하"). Off unless set."""
+    distinct: _builtins.bool
+    """Drop hits that repeat a better one. Off unless set."""
+    offset: _builtins.int
+    """How many hits to skip."""
+    matches_only: _builtins.bool
+    """Return only what `total` counts, and not the nearest of the rest after it.
+    Unless set, it is on with `sort` or `facets`.
+    """
+    highlights: _builtins.bool
+    """Report where the query's words stand in each hit."""
+    similar_to: _builtins.str
+    """In place of a query: the id of a document. It is not among the hits."""
+    use_phrasings: _builtins.bool
+    """Search the documents' phrasings too. On unless set."""
     @_builtins.property
     def where(self) -> _struct_pb2.Struct:
-        """Metadata filter in Chroma's `where` dialect, applied before ranking."""
+        """Metadata filter in Chroma's `where` dialect, applied before ranking. An empty one is refused."""
 
+    @_builtins.property
+    def sort(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Orders the matches by metadata keys, such as "price:asc". Relevance breaks ties."""
+
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only these documents are candidates; none means all. Unknown ids are ignored."""
+
+    @_builtins.property
+    def facets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Metadata keys whose values are counted over the matches."""
+
+    @_builtins.property
+    def recent(self) -> Global___Recent: ...
+    @_builtins.property
+    def near(self) -> Global___Near: ...
     def __init__(
         self,
         *,
@@ -202,19 +330,47 @@ class SearchRequest(_message.Message):
         mode: Global___SearchMode.ValueType = ...,
         rerank: _builtins.bool | None = ...,
         dynamic_top_k: _builtins.bool | None = ...,
+        listings: _builtins.bool | None = ...,
+        sort: _abc.Iterable[_builtins.str] | None = ...,
+        distinct: _builtins.bool | None = ...,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+        offset: _builtins.int = ...,
+        facets: _abc.Iterable[_builtins.str] | None = ...,
+        matches_only: _builtins.bool | None = ...,
+        recent: Global___Recent | None = ...,
+        near: Global___Near | None = ...,
+        highlights: _builtins.bool = ...,
+        similar_to: _builtins.str = ...,
+        use_phrasings: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_dynamic_top_k", b"_dynamic_top_k", "_rerank", b"_rerank", "dynamic_top_k", b"dynamic_top_k", "rerank", b"rerank", "where", b"where"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_distinct", b"_distinct", "_dynamic_top_k", b"_dynamic_top_k", "_listings", b"_listings", "_matches_only", b"_matches_only", "_rerank", b"_rerank", "_use_phrasings", b"_use_phrasings", "distinct", b"distinct", "dynamic_top_k", b"dynamic_top_k", "listings", b"listings", "matches_only", b"matches_only", "near", b"near", "recent", b"recent", "rerank", b"rerank", "use_phrasings", b"use_phrasings", "where", b"where"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dynamic_top_k", b"_dynamic_top_k", "_rerank", b"_rerank", "collection", b"collection", "dynamic_top_k", b"dynamic_top_k", "mode", b"mode", "query", b"query", "rerank", b"rerank", "top_k", b"top_k", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_distinct", b"_distinct", "_dynamic_top_k", b"_dynamic_top_k", "_listings", b"_listings", "_matches_only", b"_matches_only", "_rerank", b"_rerank", "_use_phrasings", b"_use_phrasings", "collection", b"collection", "distinct", b"distinct", "dynamic_top_k", b"dynamic_top_k", "facets", b"facets", "highlights", b"highlights", "ids", b"ids", "listings", b"listings", "matches_only", b"matches_only", "mode", b"mode", "near", b"near", "offset", b"offset", "query", b"query", "recent", b"recent", "rerank", b"rerank", "similar_to", b"similar_to", "sort", b"sort", "top_k", b"top_k", "use_phrasings", b"use_phrasings", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__distinct: _TypeAlias = _typing.Literal["distinct"]  # noqa: Y015
+    _WhichOneofArgType__distinct: _TypeAlias = _typing.Literal["_distinct", b"_distinct"]  # noqa: Y015
     _WhichOneofReturnType__dynamic_top_k: _TypeAlias = _typing.Literal["dynamic_top_k"]  # noqa: Y015
     _WhichOneofArgType__dynamic_top_k: _TypeAlias = _typing.Literal["_dynamic_top_k", b"_dynamic_top_k"]  # noqa: Y015
+    _WhichOneofReturnType__listings: _TypeAlias = _typing.Literal["listings"]  # noqa: Y015
+    _WhichOneofArgType__listings: _TypeAlias = _typing.Literal["_listings", b"_listings"]  # noqa: Y015
+    _WhichOneofReturnType__matches_only: _TypeAlias = _typing.Literal["matches_only"]  # noqa: Y015
+    _WhichOneofArgType__matches_only: _TypeAlias = _typing.Literal["_matches_only", b"_matches_only"]  # noqa: Y015
     _WhichOneofReturnType__rerank: _TypeAlias = _typing.Literal["rerank"]  # noqa: Y015
     _WhichOneofArgType__rerank: _TypeAlias = _typing.Literal["_rerank", b"_rerank"]  # noqa: Y015
+    _WhichOneofReturnType__use_phrasings: _TypeAlias = _typing.Literal["use_phrasings"]  # noqa: Y015
+    _WhichOneofArgType__use_phrasings: _TypeAlias = _typing.Literal["_use_phrasings", b"_use_phrasings"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__distinct) -> _WhichOneofReturnType__distinct | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__dynamic_top_k) -> _WhichOneofReturnType__dynamic_top_k | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__listings) -> _WhichOneofReturnType__listings | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__matches_only) -> _WhichOneofReturnType__matches_only | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rerank) -> _WhichOneofReturnType__rerank | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__use_phrasings) -> _WhichOneofReturnType__use_phrasings | None: ...
 
 Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
 
@@ -224,15 +380,45 @@ class Signals(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class AdjustmentsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.float
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     VECTOR_FIELD_NUMBER: _builtins.int
     KEYWORD_FIELD_NUMBER: _builtins.int
     RERANK_FIELD_NUMBER: _builtins.int
     COVERAGE_FIELD_NUMBER: _builtins.int
+    PHRASING_FIELD_NUMBER: _builtins.int
+    ADJUSTMENTS_FIELD_NUMBER: _builtins.int
+    DISTANCE_KM_FIELD_NUMBER: _builtins.int
     vector: _builtins.float
     keyword: _builtins.float
     rerank: _builtins.float
     coverage: _builtins.float
     """The share of the query's keyword weight that the match holds, from 0 to 1."""
+    phrasing: _builtins.float
+    """The cosine of the nearest phrasings."""
+    distance_km: _builtins.float
+    @_builtins.property
+    def adjustments(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
+        """What each listing rule or boost added to the score, by name. Negative for a demotion."""
+
     def __init__(
         self,
         *,
@@ -240,15 +426,22 @@ class Signals(_message.Message):
         keyword: _builtins.float | None = ...,
         rerank: _builtins.float | None = ...,
         coverage: _builtins.float | None = ...,
+        phrasing: _builtins.float | None = ...,
+        adjustments: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        distance_km: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_coverage", b"_coverage", "_keyword", b"_keyword", "_rerank", b"_rerank", "_vector", b"_vector", "coverage", b"coverage", "keyword", b"keyword", "rerank", b"rerank", "vector", b"vector"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_coverage", b"_coverage", "_distance_km", b"_distance_km", "_keyword", b"_keyword", "_phrasing", b"_phrasing", "_rerank", b"_rerank", "_vector", b"_vector", "coverage", b"coverage", "distance_km", b"distance_km", "keyword", b"keyword", "phrasing", b"phrasing", "rerank", b"rerank", "vector", b"vector"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_coverage", b"_coverage", "_keyword", b"_keyword", "_rerank", b"_rerank", "_vector", b"_vector", "coverage", b"coverage", "keyword", b"keyword", "rerank", b"rerank", "vector", b"vector"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_coverage", b"_coverage", "_distance_km", b"_distance_km", "_keyword", b"_keyword", "_phrasing", b"_phrasing", "_rerank", b"_rerank", "_vector", b"_vector", "adjustments", b"adjustments", "coverage", b"coverage", "distance_km", b"distance_km", "keyword", b"keyword", "phrasing", b"phrasing", "rerank", b"rerank", "vector", b"vector"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__coverage: _TypeAlias = _typing.Literal["coverage"]  # noqa: Y015
     _WhichOneofArgType__coverage: _TypeAlias = _typing.Literal["_coverage", b"_coverage"]  # noqa: Y015
+    _WhichOneofReturnType__distance_km: _TypeAlias = _typing.Literal["distance_km"]  # noqa: Y015
+    _WhichOneofArgType__distance_km: _TypeAlias = _typing.Literal["_distance_km", b"_distance_km"]  # noqa: Y015
     _WhichOneofReturnType__keyword: _TypeAlias = _typing.Literal["keyword"]  # noqa: Y015
     _WhichOneofArgType__keyword: _TypeAlias = _typing.Literal["_keyword", b"_keyword"]  # noqa: Y015
+    _WhichOneofReturnType__phrasing: _TypeAlias = _typing.Literal["phrasing"]  # noqa: Y015
+    _WhichOneofArgType__phrasing: _TypeAlias = _typing.Literal["_phrasing", b"_phrasing"]  # noqa: Y015
     _WhichOneofReturnType__rerank: _TypeAlias = _typing.Literal["rerank"]  # noqa: Y015
     _WhichOneofArgType__rerank: _TypeAlias = _typing.Literal["_rerank", b"_rerank"]  # noqa: Y015
     _WhichOneofReturnType__vector: _TypeAlias = _typing.Literal["vector"]  # noqa: Y015
@@ -256,13 +449,145 @@ class Signals(_message.Message):
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__coverage) -> _WhichOneofReturnType__coverage | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__distance_km) -> _WhichOneofReturnType__distance_km | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__keyword) -> _WhichOneofReturnType__keyword | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__phrasing) -> _WhichOneofReturnType__phrasing | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rerank) -> _WhichOneofReturnType__rerank | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__vector) -> _WhichOneofReturnType__vector | None: ...
 
 Global___Signals: _TypeAlias = Signals  # noqa: Y015
+
+@_typing.final
+class Span(_message.Message):
+    """Counted in Unicode code points. `end` is exclusive."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    start: _builtins.int
+    end: _builtins.int
+    def __init__(
+        self,
+        *,
+        start: _builtins.int = ...,
+        end: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Span: _TypeAlias = Span  # noqa: Y015
+
+@_typing.final
+class Highlights(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TITLE_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def title(self) -> _containers.RepeatedCompositeFieldContainer[Global___Span]: ...
+    @_builtins.property
+    def text(self) -> _containers.RepeatedCompositeFieldContainer[Global___Span]: ...
+    def __init__(
+        self,
+        *,
+        title: _abc.Iterable[Global___Span] | None = ...,
+        text: _abc.Iterable[Global___Span] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["text", b"text", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Highlights: _TypeAlias = Highlights  # noqa: Y015
+
+@_typing.final
+class FacetValue(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUE_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    @_builtins.property
+    def value(self) -> _struct_pb2.Value: ...
+    def __init__(
+        self,
+        *,
+        value: _struct_pb2.Value | None = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FacetValue: _TypeAlias = FacetValue  # noqa: Y015
+
+@_typing.final
+class Facet(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    @_builtins.property
+    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___FacetValue]:
+        """The commonest first."""
+
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        values: _abc.Iterable[Global___FacetValue] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Facet: _TypeAlias = Facet  # noqa: Y015
+
+@_typing.final
+class Condition(_message.Message):
+    """A part of the query that was obeyed rather than searched for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
+    WITHOUT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """As it was typed, such as "5만원 이하"."""
+    without: _builtins.str
+    """Or a word that results must not be about, such as "케이스"."""
+    @_builtins.property
+    def where(self) -> _struct_pb2.Struct:
+        """A price condition, as the filter that was applied."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        where: _struct_pb2.Struct | None = ...,
+        without: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["where", b"where"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["text", b"text", "where", b"where", "without", b"without"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Condition: _TypeAlias = Condition  # noqa: Y015
 
 @_typing.final
 class Hit(_message.Message):
@@ -277,6 +602,7 @@ class Hit(_message.Message):
     METADATA_FIELD_NUMBER: _builtins.int
     SOURCE_FIELD_NUMBER: _builtins.int
     SIGNALS_FIELD_NUMBER: _builtins.int
+    HIGHLIGHTS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     title: _builtins.str
     text: _builtins.str
@@ -288,6 +614,8 @@ class Hit(_message.Message):
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
     def signals(self) -> Global___Signals: ...
+    @_builtins.property
+    def highlights(self) -> Global___Highlights: ...
     def __init__(
         self,
         *,
@@ -298,10 +626,11 @@ class Hit(_message.Message):
         metadata: _struct_pb2.Struct | None = ...,
         source: _builtins.str = ...,
         signals: Global___Signals | None = ...,
+        highlights: Global___Highlights | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata", "signals", b"signals"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["highlights", b"highlights", "metadata", b"metadata", "signals", b"signals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "metadata", b"metadata", "score", b"score", "signals", b"signals", "source", b"source", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["highlights", b"highlights", "id", b"id", "metadata", b"metadata", "score", b"score", "signals", b"signals", "source", b"source", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -314,12 +643,29 @@ class SearchResponse(_message.Message):
     HITS_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     CORRECTED_QUERY_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    FACETS_FIELD_NUMBER: _builtins.int
+    CONDITIONS_FIELD_NUMBER: _builtins.int
+    UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
+    KEYWORDS_ONLY_FIELD_NUMBER: _builtins.int
     revision: _builtins.str
     corrected_query: _builtins.str
     """What was searched for, when the query matched nothing as typed. Otherwise empty."""
+    total: _builtins.int
+    """How many match, on all pages together."""
+    keywords_only: _builtins.bool
+    """The vector index could not be reached, so keywords alone were used."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hit]:
         """Best first."""
+
+    @_builtins.property
+    def facets(self) -> _containers.RepeatedCompositeFieldContainer[Global___Facet]: ...
+    @_builtins.property
+    def conditions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Condition]: ...
+    @_builtins.property
+    def unknown_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Keys that the request names and that no document has."""
 
     def __init__(
         self,
@@ -327,10 +673,15 @@ class SearchResponse(_message.Message):
         hits: _abc.Iterable[Global___Hit] | None = ...,
         revision: _builtins.str = ...,
         corrected_query: _builtins.str = ...,
+        total: _builtins.int = ...,
+        facets: _abc.Iterable[Global___Facet] | None = ...,
+        conditions: _abc.Iterable[Global___Condition] | None = ...,
+        unknown_keys: _abc.Iterable[_builtins.str] | None = ...,
+        keywords_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["corrected_query", b"corrected_query", "hits", b"hits", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conditions", b"conditions", "corrected_query", b"corrected_query", "facets", b"facets", "hits", b"hits", "keywords_only", b"keywords_only", "revision", b"revision", "total", b"total", "unknown_keys", b"unknown_keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -343,19 +694,29 @@ class Item(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    PHRASINGS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     title: _builtins.str
     text: _builtins.str
+    @_builtins.property
+    def phrasings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As a document's."""
+
+    @_builtins.property
+    def metadata(self) -> _struct_pb2.Struct: ...
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         title: _builtins.str = ...,
         text: _builtins.str = ...,
+        phrasings: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "metadata", b"metadata", "phrasings", b"phrasings", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -363,6 +724,8 @@ Global___Item: _TypeAlias = Item  # noqa: Y015
 
 @_typing.final
 class RankRequest(_message.Message):
+    """Fields without a comment mean what they do in SearchRequest."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     QUERY_FIELD_NUMBER: _builtins.int
@@ -371,14 +734,43 @@ class RankRequest(_message.Message):
     MODE_FIELD_NUMBER: _builtins.int
     RERANK_FIELD_NUMBER: _builtins.int
     DYNAMIC_TOP_K_FIELD_NUMBER: _builtins.int
+    LISTINGS_FIELD_NUMBER: _builtins.int
+    SORT_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    FACETS_FIELD_NUMBER: _builtins.int
+    MATCHES_ONLY_FIELD_NUMBER: _builtins.int
+    RECENT_FIELD_NUMBER: _builtins.int
+    NEAR_FIELD_NUMBER: _builtins.int
+    HIGHLIGHTS_FIELD_NUMBER: _builtins.int
+    SIMILAR_TO_FIELD_NUMBER: _builtins.int
+    USE_PHRASINGS_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     top_k: _builtins.int
     """The most items to return; 0 means all."""
     mode: Global___SearchMode.ValueType
     rerank: _builtins.bool
     dynamic_top_k: _builtins.bool
+    listings: _builtins.bool
+    """On unless set."""
+    offset: _builtins.int
+    matches_only: _builtins.bool
+    highlights: _builtins.bool
+    similar_to: _builtins.str
+    """The id of one of the items."""
+    use_phrasings: _builtins.bool
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___Item]: ...
+    @_builtins.property
+    def sort(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def where(self) -> _struct_pb2.Struct: ...
+    @_builtins.property
+    def facets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def recent(self) -> Global___Recent: ...
+    @_builtins.property
+    def near(self) -> Global___Near: ...
     def __init__(
         self,
         *,
@@ -388,19 +780,42 @@ class RankRequest(_message.Message):
         mode: Global___SearchMode.ValueType = ...,
         rerank: _builtins.bool | None = ...,
         dynamic_top_k: _builtins.bool | None = ...,
+        listings: _builtins.bool | None = ...,
+        sort: _abc.Iterable[_builtins.str] | None = ...,
+        where: _struct_pb2.Struct | None = ...,
+        offset: _builtins.int = ...,
+        facets: _abc.Iterable[_builtins.str] | None = ...,
+        matches_only: _builtins.bool | None = ...,
+        recent: Global___Recent | None = ...,
+        near: Global___Near | None = ...,
+        highlights: _builtins.bool = ...,
+        similar_to: _builtins.str = ...,
+        use_phrasings: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_dynamic_top_k", b"_dynamic_top_k", "_rerank", b"_rerank", "dynamic_top_k", b"dynamic_top_k", "rerank", b"rerank"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_dynamic_top_k", b"_dynamic_top_k", "_listings", b"_listings", "_matches_only", b"_matches_only", "_rerank", b"_rerank", "_use_phrasings", b"_use_phrasings", "dynamic_top_k", b"dynamic_top_k", "listings", b"listings", "matches_only", b"matches_only", "near", b"near", "recent", b"recent", "rerank", b"rerank", "use_phrasings", b"use_phrasings", "where", b"where"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dynamic_top_k", b"_dynamic_top_k", "_rerank", b"_rerank", "dynamic_top_k", b"dynamic_top_k", "items", b"items", "mode", b"mode", "query", b"query", "rerank", b"rerank", "top_k", b"top_k"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_dynamic_top_k", b"_dynamic_top_k", "_listings", b"_listings", "_matches_only", b"_matches_only", "_rerank", b"_rerank", "_use_phrasings", b"_use_phrasings", "dynamic_top_k", b"dynamic_top_k", "facets", b"facets", "highlights", b"highlights", "items", b"items", "listings", b"listings", "matches_only", b"matches_only", "mode", b"mode", "near", b"near", "offset", b"offset", "query", b"query", "recent", b"recent", "rerank", b"rerank", "similar_to", b"similar_to", "sort", b"sort", "top_k", b"top_k", "use_phrasings", b"use_phrasings", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__dynamic_top_k: _TypeAlias = _typing.Literal["dynamic_top_k"]  # noqa: Y015
     _WhichOneofArgType__dynamic_top_k: _TypeAlias = _typing.Literal["_dynamic_top_k", b"_dynamic_top_k"]  # noqa: Y015
+    _WhichOneofReturnType__listings: _TypeAlias = _typing.Literal["listings"]  # noqa: Y015
+    _WhichOneofArgType__listings: _TypeAlias = _typing.Literal["_listings", b"_listings"]  # noqa: Y015
+    _WhichOneofReturnType__matches_only: _TypeAlias = _typing.Literal["matches_only"]  # noqa: Y015
+    _WhichOneofArgType__matches_only: _TypeAlias = _typing.Literal["_matches_only", b"_matches_only"]  # noqa: Y015
     _WhichOneofReturnType__rerank: _TypeAlias = _typing.Literal["rerank"]  # noqa: Y015
     _WhichOneofArgType__rerank: _TypeAlias = _typing.Literal["_rerank", b"_rerank"]  # noqa: Y015
+    _WhichOneofReturnType__use_phrasings: _TypeAlias = _typing.Literal["use_phrasings"]  # noqa: Y015
+    _WhichOneofArgType__use_phrasings: _TypeAlias = _typing.Literal["_use_phrasings", b"_use_phrasings"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__dynamic_top_k) -> _WhichOneofReturnType__dynamic_top_k | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__listings) -> _WhichOneofReturnType__listings | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__matches_only) -> _WhichOneofReturnType__matches_only | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__rerank) -> _WhichOneofReturnType__rerank | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__use_phrasings) -> _WhichOneofReturnType__use_phrasings | None: ...
 
 Global___RankRequest: _TypeAlias = RankRequest  # noqa: Y015
 
@@ -411,21 +826,25 @@ class RankedItem(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     SIGNALS_FIELD_NUMBER: _builtins.int
+    HIGHLIGHTS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     score: _builtins.float
     """Comparable only within one response."""
     @_builtins.property
     def signals(self) -> Global___Signals: ...
+    @_builtins.property
+    def highlights(self) -> Global___Highlights: ...
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         score: _builtins.float = ...,
         signals: Global___Signals | None = ...,
+        highlights: Global___Highlights | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["signals", b"signals"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["highlights", b"highlights", "signals", b"signals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "score", b"score", "signals", b"signals"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["highlights", b"highlights", "id", b"id", "score", b"score", "signals", b"signals"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -437,21 +856,39 @@ class RankResponse(_message.Message):
 
     ITEMS_FIELD_NUMBER: _builtins.int
     CORRECTED_QUERY_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    FACETS_FIELD_NUMBER: _builtins.int
+    CONDITIONS_FIELD_NUMBER: _builtins.int
+    UNKNOWN_KEYS_FIELD_NUMBER: _builtins.int
     corrected_query: _builtins.str
     """What was searched for, when the query matched nothing as typed. Otherwise empty."""
+    total: _builtins.int
+    """How many match, on all pages together."""
     @_builtins.property
     def items(self) -> _containers.RepeatedCompositeFieldContainer[Global___RankedItem]:
         """Best first; ties keep request order."""
+
+    @_builtins.property
+    def facets(self) -> _containers.RepeatedCompositeFieldContainer[Global___Facet]: ...
+    @_builtins.property
+    def conditions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Condition]: ...
+    @_builtins.property
+    def unknown_keys(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Keys that the request names and that no item has."""
 
     def __init__(
         self,
         *,
         items: _abc.Iterable[Global___RankedItem] | None = ...,
         corrected_query: _builtins.str = ...,
+        total: _builtins.int = ...,
+        facets: _abc.Iterable[Global___Facet] | None = ...,
+        conditions: _abc.Iterable[Global___Condition] | None = ...,
+        unknown_keys: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["corrected_query", b"corrected_query", "items", b"items"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conditions", b"conditions", "corrected_query", b"corrected_query", "facets", b"facets", "items", b"items", "total", b"total", "unknown_keys", b"unknown_keys"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1000,3 +1437,422 @@ class ListSourcesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListSourcesResponse: _TypeAlias = ListSourcesResponse  # noqa: Y015
+
+@_typing.final
+class SuggestRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    QUERY_FIELD_NUMBER: _builtins.int
+    TOP_K_FIELD_NUMBER: _builtins.int
+    WHERE_FIELD_NUMBER: _builtins.int
+    IDS_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    query: _builtins.str
+    """What has been typed so far. Its last word is completed."""
+    top_k: _builtins.int
+    """0 means 10."""
+    @_builtins.property
+    def where(self) -> _struct_pb2.Struct: ...
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        query: _builtins.str = ...,
+        top_k: _builtins.int = ...,
+        where: _struct_pb2.Struct | None = ...,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["where", b"where"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "ids", b"ids", "query", b"query", "top_k", b"top_k", "where", b"where"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuggestRequest: _TypeAlias = SuggestRequest  # noqa: Y015
+
+@_typing.final
+class Suggestion(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    documents: _builtins.int
+    """How many documents inside the filter hold it."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        documents: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["documents", b"documents", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Suggestion: _TypeAlias = Suggestion  # noqa: Y015
+
+@_typing.final
+class SuggestResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUGGESTIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def suggestions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Suggestion]:
+        """Best first."""
+
+    def __init__(
+        self,
+        *,
+        suggestions: _abc.Iterable[Global___Suggestion] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["suggestions", b"suggestions"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuggestResponse: _TypeAlias = SuggestResponse  # noqa: Y015
+
+@_typing.final
+class ListKeysRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListKeysRequest: _TypeAlias = ListKeysRequest  # noqa: Y015
+
+@_typing.final
+class MetadataKey(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TYPES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    @_builtins.property
+    def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What its values are: "text", "number", "boolean" or "list"."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        types: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "types", b"types"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MetadataKey: _TypeAlias = MetadataKey  # noqa: Y015
+
+@_typing.final
+class ListKeysResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEYS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___MetadataKey]:
+        """Ordered by name."""
+
+    def __init__(
+        self,
+        *,
+        keys: _abc.Iterable[Global___MetadataKey] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keys", b"keys"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListKeysResponse: _TypeAlias = ListKeysResponse  # noqa: Y015
+
+@_typing.final
+class MetadataUpdate(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    @_builtins.property
+    def metadata(self) -> _struct_pb2.Struct:
+        """Other keys stay. A null removes its key."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        metadata: _struct_pb2.Struct | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "metadata", b"metadata"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MetadataUpdate: _TypeAlias = MetadataUpdate  # noqa: Y015
+
+@_typing.final
+class UpdateMetadataRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    UPDATES_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    @_builtins.property
+    def updates(self) -> _containers.RepeatedCompositeFieldContainer[Global___MetadataUpdate]: ...
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        updates: _abc.Iterable[Global___MetadataUpdate] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "updates", b"updates"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateMetadataRequest: _TypeAlias = UpdateMetadataRequest  # noqa: Y015
+
+@_typing.final
+class UpdateMetadataResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    UNKNOWN_IDS_FIELD_NUMBER: _builtins.int
+    revision: _builtins.str
+    @_builtins.property
+    def unknown_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """No document has these ids. The other updates were made."""
+
+    def __init__(
+        self,
+        *,
+        revision: _builtins.str = ...,
+        unknown_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision", "unknown_ids", b"unknown_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateMetadataResponse: _TypeAlias = UpdateMetadataResponse  # noqa: Y015
+
+@_typing.final
+class ClaimUnphrasedRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    LEASE_SECONDS_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    limit: _builtins.int
+    """The most documents to claim. 0 only counts."""
+    lease_seconds: _builtins.int
+    """After this long they can be claimed again; 0 means 120."""
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        limit: _builtins.int = ...,
+        lease_seconds: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "lease_seconds", b"lease_seconds", "limit", b"limit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClaimUnphrasedRequest: _TypeAlias = ClaimUnphrasedRequest  # noqa: Y015
+
+@_typing.final
+class Claim(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENT_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Names the title and text as they are now. Send it back with the phrasings."""
+    @_builtins.property
+    def document(self) -> Global___Document: ...
+    def __init__(
+        self,
+        *,
+        document: Global___Document | None = ...,
+        version: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Claim: _TypeAlias = Claim  # noqa: Y015
+
+@_typing.final
+class ClaimUnphrasedResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIMS_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    CHARACTERS_FIELD_NUMBER: _builtins.int
+    documents: _builtins.int
+    """The documents without written phrasings, claimed or not, and the length of their titles and texts."""
+    characters: _builtins.int
+    @_builtins.property
+    def claims(self) -> _containers.RepeatedCompositeFieldContainer[Global___Claim]: ...
+    def __init__(
+        self,
+        *,
+        claims: _abc.Iterable[Global___Claim] | None = ...,
+        documents: _builtins.int = ...,
+        characters: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["characters", b"characters", "claims", b"claims", "documents", b"documents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ClaimUnphrasedResponse: _TypeAlias = ClaimUnphrasedResponse  # noqa: Y015
+
+@_typing.final
+class WrittenPhrasings(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    PHRASINGS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    version: _builtins.str
+    @_builtins.property
+    def phrasings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """With none, the document still counts as done."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        version: _builtins.str = ...,
+        phrasings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "phrasings", b"phrasings", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WrittenPhrasings: _TypeAlias = WrittenPhrasings  # noqa: Y015
+
+@_typing.final
+class WritePhrasingsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    DOCUMENTS_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    @_builtins.property
+    def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___WrittenPhrasings]: ...
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        documents: _abc.Iterable[Global___WrittenPhrasings] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "documents", b"documents"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WritePhrasingsRequest: _TypeAlias = WritePhrasingsRequest  # noqa: Y015
+
+@_typing.final
+class WritePhrasingsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STORED_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    stored: _builtins.int
+    revision: _builtins.str
+    def __init__(
+        self,
+        *,
+        stored: _builtins.int = ...,
+        revision: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision", "stored", b"stored"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WritePhrasingsResponse: _TypeAlias = WritePhrasingsResponse  # noqa: Y015
+
+@_typing.final
+class PinPhrasingsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    ADD_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    id: _builtins.str
+    @_builtins.property
+    def add(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def remove(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        id: _builtins.str = ...,
+        add: _abc.Iterable[_builtins.str] | None = ...,
+        remove: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add", b"add", "collection", b"collection", "id", b"id", "remove", b"remove"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PinPhrasingsRequest: _TypeAlias = PinPhrasingsRequest  # noqa: Y015
+
+@_typing.final
+class PinPhrasingsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.str
+    def __init__(
+        self,
+        *,
+        revision: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PinPhrasingsResponse: _TypeAlias = PinPhrasingsResponse  # noqa: Y015

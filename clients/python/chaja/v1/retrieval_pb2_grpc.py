@@ -104,6 +104,36 @@ class RetrievalStub:
                 request_serializer=chaja_dot_v1_dot_retrieval__pb2.ListSourcesRequest.SerializeToString,
                 response_deserializer=chaja_dot_v1_dot_retrieval__pb2.ListSourcesResponse.FromString,
                 _registered_method=True)
+        self.Suggest = channel.unary_unary(
+                '/chaja.v1.Retrieval/Suggest',
+                request_serializer=chaja_dot_v1_dot_retrieval__pb2.SuggestRequest.SerializeToString,
+                response_deserializer=chaja_dot_v1_dot_retrieval__pb2.SuggestResponse.FromString,
+                _registered_method=True)
+        self.ListKeys = channel.unary_unary(
+                '/chaja.v1.Retrieval/ListKeys',
+                request_serializer=chaja_dot_v1_dot_retrieval__pb2.ListKeysRequest.SerializeToString,
+                response_deserializer=chaja_dot_v1_dot_retrieval__pb2.ListKeysResponse.FromString,
+                _registered_method=True)
+        self.UpdateMetadata = channel.unary_unary(
+                '/chaja.v1.Retrieval/UpdateMetadata',
+                request_serializer=chaja_dot_v1_dot_retrieval__pb2.UpdateMetadataRequest.SerializeToString,
+                response_deserializer=chaja_dot_v1_dot_retrieval__pb2.UpdateMetadataResponse.FromString,
+                _registered_method=True)
+        self.ClaimUnphrased = channel.unary_unary(
+                '/chaja.v1.Retrieval/ClaimUnphrased',
+                request_serializer=chaja_dot_v1_dot_retrieval__pb2.ClaimUnphrasedRequest.SerializeToString,
+                response_deserializer=chaja_dot_v1_dot_retrieval__pb2.ClaimUnphrasedResponse.FromString,
+                _registered_method=True)
+        self.WritePhrasings = channel.unary_unary(
+                '/chaja.v1.Retrieval/WritePhrasings',
+                request_serializer=chaja_dot_v1_dot_retrieval__pb2.WritePhrasingsRequest.SerializeToString,
+                response_deserializer=chaja_dot_v1_dot_retrieval__pb2.WritePhrasingsResponse.FromString,
+                _registered_method=True)
+        self.PinPhrasings = channel.unary_unary(
+                '/chaja.v1.Retrieval/PinPhrasings',
+                request_serializer=chaja_dot_v1_dot_retrieval__pb2.PinPhrasingsRequest.SerializeToString,
+                response_deserializer=chaja_dot_v1_dot_retrieval__pb2.PinPhrasingsResponse.FromString,
+                _registered_method=True)
 
 
 class RetrievalServicer:
@@ -205,6 +235,48 @@ class RetrievalServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Suggest(self, request, context):
+        """Completes what is being typed, from the words of the documents that pass the filter.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListKeys(self, request, context):
+        """The metadata keys in use, for building a filter.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateMetadata(self, request, context):
+        """Merges keys into documents' metadata, in one commit. Embeds nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ClaimUnphrased(self, request, context):
+        """Lends out documents that have no written phrasings yet, so that two writers never take the same one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WritePhrasings(self, request, context):
+        """Stores what was written for claimed documents. One that was edited or deleted meanwhile is skipped.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PinPhrasings(self, request, context):
+        """Adds and removes the phrasings that stay with a document through later edits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RetrievalServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -277,6 +349,36 @@ def add_RetrievalServicer_to_server(servicer, server):
                     servicer.ListSources,
                     request_deserializer=chaja_dot_v1_dot_retrieval__pb2.ListSourcesRequest.FromString,
                     response_serializer=chaja_dot_v1_dot_retrieval__pb2.ListSourcesResponse.SerializeToString,
+            ),
+            'Suggest': grpc.unary_unary_rpc_method_handler(
+                    servicer.Suggest,
+                    request_deserializer=chaja_dot_v1_dot_retrieval__pb2.SuggestRequest.FromString,
+                    response_serializer=chaja_dot_v1_dot_retrieval__pb2.SuggestResponse.SerializeToString,
+            ),
+            'ListKeys': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListKeys,
+                    request_deserializer=chaja_dot_v1_dot_retrieval__pb2.ListKeysRequest.FromString,
+                    response_serializer=chaja_dot_v1_dot_retrieval__pb2.ListKeysResponse.SerializeToString,
+            ),
+            'UpdateMetadata': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateMetadata,
+                    request_deserializer=chaja_dot_v1_dot_retrieval__pb2.UpdateMetadataRequest.FromString,
+                    response_serializer=chaja_dot_v1_dot_retrieval__pb2.UpdateMetadataResponse.SerializeToString,
+            ),
+            'ClaimUnphrased': grpc.unary_unary_rpc_method_handler(
+                    servicer.ClaimUnphrased,
+                    request_deserializer=chaja_dot_v1_dot_retrieval__pb2.ClaimUnphrasedRequest.FromString,
+                    response_serializer=chaja_dot_v1_dot_retrieval__pb2.ClaimUnphrasedResponse.SerializeToString,
+            ),
+            'WritePhrasings': grpc.unary_unary_rpc_method_handler(
+                    servicer.WritePhrasings,
+                    request_deserializer=chaja_dot_v1_dot_retrieval__pb2.WritePhrasingsRequest.FromString,
+                    response_serializer=chaja_dot_v1_dot_retrieval__pb2.WritePhrasingsResponse.SerializeToString,
+            ),
+            'PinPhrasings': grpc.unary_unary_rpc_method_handler(
+                    servicer.PinPhrasings,
+                    request_deserializer=chaja_dot_v1_dot_retrieval__pb2.PinPhrasingsRequest.FromString,
+                    response_serializer=chaja_dot_v1_dot_retrieval__pb2.PinPhrasingsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -657,6 +759,168 @@ class Retrieval:
             '/chaja.v1.Retrieval/ListSources',
             chaja_dot_v1_dot_retrieval__pb2.ListSourcesRequest.SerializeToString,
             chaja_dot_v1_dot_retrieval__pb2.ListSourcesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Suggest(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chaja.v1.Retrieval/Suggest',
+            chaja_dot_v1_dot_retrieval__pb2.SuggestRequest.SerializeToString,
+            chaja_dot_v1_dot_retrieval__pb2.SuggestResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListKeys(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chaja.v1.Retrieval/ListKeys',
+            chaja_dot_v1_dot_retrieval__pb2.ListKeysRequest.SerializeToString,
+            chaja_dot_v1_dot_retrieval__pb2.ListKeysResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateMetadata(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chaja.v1.Retrieval/UpdateMetadata',
+            chaja_dot_v1_dot_retrieval__pb2.UpdateMetadataRequest.SerializeToString,
+            chaja_dot_v1_dot_retrieval__pb2.UpdateMetadataResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ClaimUnphrased(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chaja.v1.Retrieval/ClaimUnphrased',
+            chaja_dot_v1_dot_retrieval__pb2.ClaimUnphrasedRequest.SerializeToString,
+            chaja_dot_v1_dot_retrieval__pb2.ClaimUnphrasedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WritePhrasings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chaja.v1.Retrieval/WritePhrasings',
+            chaja_dot_v1_dot_retrieval__pb2.WritePhrasingsRequest.SerializeToString,
+            chaja_dot_v1_dot_retrieval__pb2.WritePhrasingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PinPhrasings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/chaja.v1.Retrieval/PinPhrasings',
+            chaja_dot_v1_dot_retrieval__pb2.PinPhrasingsRequest.SerializeToString,
+            chaja_dot_v1_dot_retrieval__pb2.PinPhrasingsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -57,6 +57,18 @@ class RetrievalStub:
     ListDocuments: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ListDocumentsRequest, _retrieval_pb2.ListDocumentsResponse]
     """Reads whole documents a page at a time, ordered by id."""
     ListSources: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ListSourcesRequest, _retrieval_pb2.ListSourcesResponse]
+    Suggest: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.SuggestRequest, _retrieval_pb2.SuggestResponse]
+    """Completes what is being typed, from the words of the documents that pass the filter."""
+    ListKeys: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ListKeysRequest, _retrieval_pb2.ListKeysResponse]
+    """The metadata keys in use, for building a filter."""
+    UpdateMetadata: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.UpdateMetadataRequest, _retrieval_pb2.UpdateMetadataResponse]
+    """Merges keys into documents' metadata, in one commit. Embeds nothing."""
+    ClaimUnphrased: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.ClaimUnphrasedRequest, _retrieval_pb2.ClaimUnphrasedResponse]
+    """Lends out documents that have no written phrasings yet, so that two writers never take the same one."""
+    WritePhrasings: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.WritePhrasingsRequest, _retrieval_pb2.WritePhrasingsResponse]
+    """Stores what was written for claimed documents. One that was edited or deleted meanwhile is skipped."""
+    PinPhrasings: _grpc.UnaryUnaryMultiCallable[_retrieval_pb2.PinPhrasingsRequest, _retrieval_pb2.PinPhrasingsResponse]
+    """Adds and removes the phrasings that stay with a document through later edits."""
 
 @_typing.type_check_only
 class RetrievalAsyncStub(RetrievalStub):
@@ -87,6 +99,18 @@ class RetrievalAsyncStub(RetrievalStub):
     ListDocuments: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListDocumentsRequest, _retrieval_pb2.ListDocumentsResponse]  # type: ignore[assignment]
     """Reads whole documents a page at a time, ordered by id."""
     ListSources: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListSourcesRequest, _retrieval_pb2.ListSourcesResponse]  # type: ignore[assignment]
+    Suggest: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.SuggestRequest, _retrieval_pb2.SuggestResponse]  # type: ignore[assignment]
+    """Completes what is being typed, from the words of the documents that pass the filter."""
+    ListKeys: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ListKeysRequest, _retrieval_pb2.ListKeysResponse]  # type: ignore[assignment]
+    """The metadata keys in use, for building a filter."""
+    UpdateMetadata: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.UpdateMetadataRequest, _retrieval_pb2.UpdateMetadataResponse]  # type: ignore[assignment]
+    """Merges keys into documents' metadata, in one commit. Embeds nothing."""
+    ClaimUnphrased: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.ClaimUnphrasedRequest, _retrieval_pb2.ClaimUnphrasedResponse]  # type: ignore[assignment]
+    """Lends out documents that have no written phrasings yet, so that two writers never take the same one."""
+    WritePhrasings: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.WritePhrasingsRequest, _retrieval_pb2.WritePhrasingsResponse]  # type: ignore[assignment]
+    """Stores what was written for claimed documents. One that was edited or deleted meanwhile is skipped."""
+    PinPhrasings: _aio.UnaryUnaryMultiCallable[_retrieval_pb2.PinPhrasingsRequest, _retrieval_pb2.PinPhrasingsResponse]  # type: ignore[assignment]
+    """Adds and removes the phrasings that stay with a document through later edits."""
 
 class RetrievalServicer(metaclass=_abc_1.ABCMeta):
     @_abc_1.abstractmethod
@@ -198,5 +222,53 @@ class RetrievalServicer(metaclass=_abc_1.ABCMeta):
         request: _retrieval_pb2.ListSourcesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_retrieval_pb2.ListSourcesResponse, _abc.Awaitable[_retrieval_pb2.ListSourcesResponse]]: ...
+
+    @_abc_1.abstractmethod
+    def Suggest(
+        self,
+        request: _retrieval_pb2.SuggestRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.SuggestResponse, _abc.Awaitable[_retrieval_pb2.SuggestResponse]]:
+        """Completes what is being typed, from the words of the documents that pass the filter."""
+
+    @_abc_1.abstractmethod
+    def ListKeys(
+        self,
+        request: _retrieval_pb2.ListKeysRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.ListKeysResponse, _abc.Awaitable[_retrieval_pb2.ListKeysResponse]]:
+        """The metadata keys in use, for building a filter."""
+
+    @_abc_1.abstractmethod
+    def UpdateMetadata(
+        self,
+        request: _retrieval_pb2.UpdateMetadataRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.UpdateMetadataResponse, _abc.Awaitable[_retrieval_pb2.UpdateMetadataResponse]]:
+        """Merges keys into documents' metadata, in one commit. Embeds nothing."""
+
+    @_abc_1.abstractmethod
+    def ClaimUnphrased(
+        self,
+        request: _retrieval_pb2.ClaimUnphrasedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.ClaimUnphrasedResponse, _abc.Awaitable[_retrieval_pb2.ClaimUnphrasedResponse]]:
+        """Lends out documents that have no written phrasings yet, so that two writers never take the same one."""
+
+    @_abc_1.abstractmethod
+    def WritePhrasings(
+        self,
+        request: _retrieval_pb2.WritePhrasingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.WritePhrasingsResponse, _abc.Awaitable[_retrieval_pb2.WritePhrasingsResponse]]:
+        """Stores what was written for claimed documents. One that was edited or deleted meanwhile is skipped."""
+
+    @_abc_1.abstractmethod
+    def PinPhrasings(
+        self,
+        request: _retrieval_pb2.PinPhrasingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retrieval_pb2.PinPhrasingsResponse, _abc.Awaitable[_retrieval_pb2.PinPhrasingsResponse]]:
+        """Adds and removes the phrasings that stay with a document through later edits."""
 
 def add_RetrievalServicer_to_server(servicer: RetrievalServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
