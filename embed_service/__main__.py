@@ -12,7 +12,7 @@ from embed_service.models.reranker import Reranker
 from embed_service.models.scheduler import Scheduler
 from embed_service.models.spec import embedder_spec
 from embed_service.rpc.server import check_port_is_free, listening
-from embed_service.rpc.service import Retrieval
+from embed_service.rpc.service import methods_by_name
 from embed_service.searcher import Searcher
 from embed_service.settings import Settings
 from embed_service.storage import chroma
@@ -55,7 +55,8 @@ async def serve(settings: Settings) -> None:
         # Everything loaded so far lives until exit, so collecting it would only pause calls.
         gc.freeze()
         stop = process.stop_requested()
-        address = await stack.enter_async_context(listening(Retrieval(embedder, searcher, store), settings))
+        methods = methods_by_name(embedder, searcher, store)
+        address = await stack.enter_async_context(listening(methods, settings))
         log.info("ready: gRPC on %s", address)
         await stop.wait()
 

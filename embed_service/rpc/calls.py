@@ -27,8 +27,7 @@ log = logging.getLogger(__name__)
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
-_READ_KEY_RPCS = {"Embed", "Search", "Rank"}
-_WRITE_RPCS = {"Upsert", "ReplaceSource", "Delete", "DropCollection"}
+_READ_KEY_RPCS = {"Embed", "Search", "Rank", "Suggest"}
 # Error text travels in a header, at 9 bytes per Hangul character. If it is too long, the client gets
 # RESOURCE_EXHAUSTED in place of the real status.
 _MESSAGE_CHARS = 500
@@ -43,7 +42,7 @@ class _NoKey(AccessDenied):
 def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]], settings: Settings) -> Any:
     name, kind, is_stream = method.name, GetMessageClass(method.input_type), method.client_streaming
     needed = Access.READ if name in _READ_KEY_RPCS else Access.FULL
-    gate = admission.writes if name in _WRITE_RPCS else admission.reads
+    gate = admission.writes if name in limits.WRITE_RPCS else admission.reads
 
     def parse(data: bytes, ticket: admission.Ticket) -> Message:
         ticket.add_bytes(len(data))

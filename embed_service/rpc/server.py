@@ -13,7 +13,7 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 from chaja import limits
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.rpc import admission, calls
-from embed_service.rpc.service import Retrieval
+from embed_service.rpc.service import Methods
 from embed_service.settings import Settings
 from service_kit.errors import StartupError
 from service_kit.tls import tls_context
@@ -45,12 +45,12 @@ def check_port_is_free(host: str, port: int, option: str) -> None:
 
 
 @asynccontextmanager
-async def listening(retrieval: Retrieval, settings: Settings) -> AsyncIterator[str]:
+async def listening(methods: Methods, settings: Settings) -> AsyncIterator[str]:
     """Yields the address. Leaving the block lets running calls finish."""
     server = grpc.aio.server(options=_OPTIONS, maximum_concurrent_rpcs=_MAX_CALLS)
     handlers = {
-        method.name: calls.handler(method, getattr(retrieval, method.name), settings)
-        for method in _SERVICE.methods
+        name: calls.handler(_SERVICE.methods_by_name[name], serve, settings)
+        for name, serve in methods.items()
     }
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)])
     status = _Health()

@@ -51,7 +51,6 @@ _OPTIONS: ChannelOptions = [
     # A proxy variable meant for the web must not receive documents and keys.
     ("grpc.enable_http_proxy", 0),
 ]
-_WRITES = {"Upsert", "ReplaceSource", "Delete", "DropCollection"}
 
 
 class Connection(ABC, Generic[Channel]):
@@ -97,7 +96,7 @@ class Connection(ABC, Generic[Channel]):
         return client
 
     def _send(self, rpc: str, request: Any) -> Any:
-        timeout = self._write_timeout if rpc in _WRITES else self._timeout
+        timeout = self._write_timeout if rpc in limits.WRITE_RPCS else self._timeout
         return getattr(self._stub, rpc)(request, timeout=timeout, metadata=tuple(self._headers.items()))
 
 

@@ -176,7 +176,7 @@ class Client(Connection[grpc.Channel]):
         return self._run(_calls.update_metadata(collection, updates))
 
     def claim_unphrased(self, collection: str, limit: int = 0, *, lease_seconds: int = 120) -> Unphrased:
-        """Takes documents that have no written phrasings, so that no other writer does. 0 only counts them."""
+        """Takes documents without written phrasings, so that no other writer does. 0 only counts them."""
         return self._run(_calls.claim_unphrased(collection, limit, lease_seconds))
 
     def write_phrasings(self, collection: str, written: Iterable[tuple[Claim, Iterable[str]]]) -> int:
@@ -357,7 +357,7 @@ class AsyncClient(Connection[grpc.aio.Channel]):
     async def claim_unphrased(
         self, collection: str, limit: int = 0, *, lease_seconds: int = 120
     ) -> Unphrased:
-        """Takes documents that have no written phrasings, so that no other writer does. 0 only counts them."""
+        """Takes documents without written phrasings, so that no other writer does. 0 only counts them."""
         return await self._run(_calls.claim_unphrased(collection, limit, lease_seconds))
 
     async def write_phrasings(self, collection: str, written: Iterable[tuple[Claim, Iterable[str]]]) -> int:

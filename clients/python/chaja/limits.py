@@ -1,5 +1,16 @@
 """What the embedding service accepts. It enforces these; the clients split large batches to fit."""
 
+# These get a longer deadline, and wait apart from reads.
+WRITE_RPCS = {
+    "Upsert",
+    "ReplaceSource",
+    "Delete",
+    "DropCollection",
+    "UpdateMetadata",
+    "WritePhrasings",
+    "PinPhrasings",
+}
+
 # Room for a full Rank or Upsert of ordinary text, while a flood of calls still fits in memory.
 MESSAGE_BYTES = 16 * 1024 * 1024
 # A query longer than this is past every supported model's window.
