@@ -13,7 +13,7 @@ from embed_service.models.scheduler import Scheduler
 from embed_service.models.spec import embedder_spec
 from embed_service.rpc.server import check_port_is_free, listening
 from embed_service.rpc.service import methods_by_name
-from embed_service.searcher import Searcher
+from embed_service.search.searcher import Searcher
 from embed_service.settings import Settings
 from embed_service.storage import chroma
 from embed_service.storage.catalog import Catalog

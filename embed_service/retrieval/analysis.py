@@ -1,5 +1,7 @@
 """How a document is analysed for the index. Search and Rank must do it alike."""
 
+from collections.abc import Sequence
+
 from embed_service.retrieval.index.keywords import extract
 from embed_service.retrieval.index.postings import Keywords
 from embed_service.retrieval.listings.roles import assign_roles
@@ -7,3 +9,8 @@ from embed_service.retrieval.listings.roles import assign_roles
 
 def analyse(title: str, text: str) -> Keywords:
     return extract(title, text, assign_roles)
+
+
+def analyse_phrasings(phrasings: Sequence[str]) -> Keywords:
+    """Terms without names, so that no correction or suggestion can come from a phrasing."""
+    return extract("", "\n" + "\n".join(phrasings), lambda *_: ())._replace(names="")

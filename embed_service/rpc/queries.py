@@ -8,7 +8,7 @@ from embed_service.models.embedder import Embedder
 from embed_service.rpc import search
 from embed_service.rpc.checks import check_count, check_text
 from embed_service.rpc.documents import collection_name
-from embed_service.searcher import Searcher
+from embed_service.search.searcher import Searcher
 from embed_service.storage.catalog import Head
 from embed_service.storage.store import Store
 

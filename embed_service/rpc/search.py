@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from chaja import InvalidRequest, limits
 from chaja.structs import from_struct
 from chaja.v1 import retrieval_pb2 as pb
-from embed_service.item_cache import Content
 from embed_service.metrics import step
 from embed_service.retrieval.index import filters
 from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.ranking.fusion import Ranking
 from embed_service.rpc.checks import check_count, check_ids, check_text
-from embed_service.searcher import Mode, Request, Searcher
+from embed_service.search.item_cache import Content
+from embed_service.search.searcher import Mode, Request, Searcher
 
 DEFAULT_TOP_K = 10
 # Reading a filter takes time, so a huge one is refused unread.

@@ -9,7 +9,7 @@ from embed_service.models.embedder import Embedder
 from embed_service.models.files import digest
 from embed_service.rpc.collections import Collections
 from embed_service.rpc.queries import Queries
-from embed_service.searcher import Searcher
+from embed_service.search.searcher import Searcher
 from embed_service.storage.catalog import Head
 from embed_service.storage.store import Store
 

@@ -1,11 +1,11 @@
 import pytest
 
 from chaja import InvalidRequest, Item, limits
-from embed_service import search_setup
-from embed_service.item_cache import ItemCache
 from embed_service.models.embedder import Embedder
 from embed_service.models.scheduler import Scheduler
 from embed_service.models.spec import embedder_spec
+from embed_service.search import setup
+from embed_service.search.item_cache import ItemCache
 from embed_service.settings import Settings
 from tests.services import E5
 
@@ -85,18 +85,18 @@ async def test_the_item_cache_keeps_recent_items_within_its_bytes(english_model)
 
 
 async def test_vectors_count_for_less_in_a_language_that_the_model_lacks(english_model, tmp_path):
-    measured = await search_setup.calibrations(english_model, tmp_path)
+    measured = await setup.calibrations(english_model, tmp_path)
     assert measured["ko"].weight < 0.2 < 0.6 < measured["en"].weight
-    assert await search_setup.calibrations(english_model, tmp_path) == measured
+    assert await setup.calibrations(english_model, tmp_path) == measured
 
 
 def test_the_fingerprint_follows_the_synonyms(tmp_path):
     (tmp_path / "synonyms.txt").write_text("책상, 데스크", "utf-8")
-    bundled, extended = map(search_setup.load_synonyms, (None, tmp_path / "synonyms.txt"))
-    assert search_setup.fingerprint(bundled, "") != search_setup.fingerprint(extended, "")
+    bundled, extended = map(setup.load_synonyms, (None, tmp_path / "synonyms.txt"))
+    assert setup.fingerprint(bundled, "") != search_setup.fingerprint(extended, "")
 
 
 def test_the_fingerprint_reads_code_in_sub_folders(tmp_path):
     (tmp_path / "text").mkdir()
     (tmp_path / "text" / "words.py").write_text("WORD_CHARS = 24")
-    assert search_setup.source_of(tmp_path) == "WORD_CHARS = 24"
+    assert setup.source_of(tmp_path) == "WORD_CHARS = 24"

@@ -19,6 +19,22 @@ class Document(NamedTuple):
     vectors: Halves
 
 
+class Nearness(NamedTuple):
+    """Some rows' best cosines with a query. NaN where a row has no phrasings, or the cosine is not known."""
+
+    # Ascending.
+    rows: Rows
+    passages: Floats
+    phrasings: Floats | None
+
+
+class Nearest(Protocol):
+    async def __call__(
+        self, query: Floats, rows: Rows | None, also: Rows, count: int, use_phrasings: bool
+    ) -> Nearness | None:
+        """About `count` of `rows` that are nearest, and those in `also`. None if the vector index is down."""
+
+
 class Corpus(Protocol):
     @property
     def index(self) -> KeywordIndex: ...
@@ -44,3 +60,11 @@ def best_of_each(passage_scores: Floats, starts: Rows) -> Floats:
     return (
         passage_scores if len(passage_scores) == len(starts) else np.maximum.reduceat(passage_scores, starts)
     )
+
+
+def best_or_nan(scores: Floats, starts: Rows) -> Floats:
+    """For documents that may have no score. `starts` holds each one's first, then where the last ones end."""
+    best = np.full(len(starts) - 1, np.nan, np.float32)
+    has_any = starts[1:] > starts[:-1]
+    best[has_any] = best_of_each(scores, starts[:-1][has_any])
+    return best

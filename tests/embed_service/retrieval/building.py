@@ -10,7 +10,7 @@ from embed_service.retrieval.index.snapshot import Entry, Snapshot
 from embed_service.retrieval.query.understanding import understand
 from embed_service.retrieval.ranking import fusion, keyword_scores
 from embed_service.retrieval.text.passages import split
-from embed_service.search_setup import load_synonyms
+from embed_service.search.setup import load_synonyms
 
 SYNONYMS = load_synonyms(None)
 

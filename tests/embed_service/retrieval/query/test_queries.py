@@ -9,7 +9,7 @@ from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.query.understanding import understand
 from embed_service.retrieval.ranking import keyword_scores
 from embed_service.retrieval.text.hangul import from_keys, to_keys
-from embed_service.search_setup import load_synonyms
+from embed_service.search.setup import load_synonyms
 from service_kit.errors import StartupError
 from tests.embed_service.retrieval.building import SYNONYMS, keyword_search, snapshot_of
 

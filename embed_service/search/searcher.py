@@ -10,8 +10,6 @@ from typing import Literal, NamedTuple, TypeVar, TypeVarTuple
 
 import numpy as np
 
-from embed_service import search_setup
-from embed_service.item_cache import ItemCache
 from embed_service.metrics import step
 from embed_service.models.embedder import Embedder
 from embed_service.models.reranker import Reranker
@@ -29,6 +27,8 @@ from embed_service.retrieval.ranking.fusion import Ranking
 from embed_service.retrieval.ranking.hits import Hits
 from embed_service.retrieval.text.passages import readable
 from embed_service.retrieval.text.words import Word, fold, read
+from embed_service.search import setup
+from embed_service.search.item_cache import ItemCache
 
 log = logging.getLogger(__name__)
 
@@ -71,14 +71,14 @@ class Searcher:
         self._synonyms = synonyms
         self._calibrations = calibrations
         self.items = ItemCache(embedder)
-        self.fingerprint = search_setup.fingerprint(synonyms, reranker.name)
+        self.fingerprint = setup.fingerprint(synonyms, reranker.name)
 
     @classmethod
     async def create(
         cls, embedder: Embedder, reranker: Reranker, synonyms_file: Path | None, cache_dir: Path
     ) -> "Searcher":
-        synonyms = search_setup.load_synonyms(synonyms_file)
-        calibrations = await search_setup.calibrations(embedder, cache_dir)
+        synonyms = setup.load_synonyms(synonyms_file)
+        calibrations = await setup.calibrations(embedder, cache_dir)
         weights = ", ".join(f"{language} {each.weight}" for language, each in calibrations.items())
         log.info("the vectors' share of a hybrid score: %s", weights)
         return cls(embedder, reranker, synonyms, calibrations)

@@ -17,7 +17,7 @@ from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
-_RETRIEVAL = Path(__file__).with_name("retrieval")
+_RETRIEVAL = Path(__file__).parent.with_name("retrieval")
 
 
 def source_of(folder: Path) -> str:
@@ -25,7 +25,13 @@ def source_of(folder: Path) -> str:
 
 
 # The ranking code is part of every key, so that no release can forget to expire what depends on it.
-_CODE = source_of(_RETRIEVAL) + calibration.PROBE + getsource(text) + getsource(hangul)
+_CODE = (
+    source_of(_RETRIEVAL)
+    + source_of(Path(__file__).parent)
+    + calibration.PROBE
+    + getsource(text)
+    + getsource(hangul)
+)
 
 
 def load_synonyms(path: Path | None) -> Synonyms:
