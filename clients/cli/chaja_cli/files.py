@@ -55,6 +55,8 @@ def read_items(path: Path, columns: ColumnOptions) -> dict[str, Item]:
             read_file(path), path.name, readable_name(path.name)
         )
     return {
-        each.id: Item(each.id, each.title, "" if each.text == each.title else each.text)
+        each.id: Item(
+            each.id, each.title, "" if each.text == each.title else each.text, each.phrasings, each.metadata
+        )
         for each in result.documents()
     }

@@ -25,6 +25,8 @@ class Line:
     literal: bool = False
     # How many of HTML's sections and list items hold the heading.
     nesting: int = 0
+    # For the section that the line is in.
+    phrasings: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

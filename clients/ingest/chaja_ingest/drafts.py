@@ -16,6 +16,7 @@ class Draft:
     metadata: dict[str, Any] = field(default_factory=dict)
     # The id that a sheet gives the row.
     id: str = ""
+    phrasings: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -44,7 +45,7 @@ def to_documents(drafts: list[Draft], source: str, *, own_ids: bool) -> list[Doc
         title, text = draft.title, draft.text
         if len(title) > limits.TITLE_CHARS:
             title, text = title[: limits.TITLE_CHARS - 1] + "…", f"{title}\n{text}"
-        documents.append(Document(unique, text, title, draft.metadata, source))
+        documents.append(Document(unique, text, title, draft.metadata, source, draft.phrasings))
     return documents
 
 

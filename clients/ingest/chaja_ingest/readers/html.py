@@ -9,6 +9,7 @@ from chaja_ingest.comments import UNCLOSED_COMMENT
 from chaja_ingest.content import Line, margin_marks, split_lines, table_lines
 from chaja_ingest.errors import FileError
 from chaja_ingest.marks import MARKER, is_marked
+from chaja_ingest.phrasings import comment_phrasings
 from chaja_ingest.text import tidy
 
 _UNSEEN = {"head", "script", "style", "template", "noscript", "svg", "iframe", "select", "nav"}
@@ -75,7 +76,7 @@ class _Page:
                 self._pieces.append(text if breaks or self._markdown else _SOURCE_BREAK.sub(" ", text))
                 self._all_bold &= bold or not MARKER.sub("", text).strip()
             elif node.is_comment_node:
-                self._mark(node.comment_content or "")
+                self._comment(node.comment_content or "")
             elif _is_hidden(node):
                 self._hidden(node)
             elif _is_struck(node) and not is_marked(node.text()):
@@ -88,6 +89,14 @@ class _Page:
                 self._bullet = ""
             else:
                 self._element(node, bold, breaks)
+
+    def _comment(self, text: str) -> None:
+        self._mark(text)
+        if phrasings := comment_phrasings(_unescaped(text)):
+            self.end_line()
+            self.lines[-1:] = [
+                replace(last, phrasings=last.phrasings + phrasings) for last in self.lines[-1:]
+            ]
 
     def _hidden(self, node: LexborNode) -> None:
         """Hiding the mark must not publish the section."""
@@ -108,8 +117,9 @@ class _Page:
         if tag in _BLOCKS or tag in ("br", "table"):
             self.end_line()
         if tag in _HEADINGS:
-            title = " ".join(line.text for line in _lines(node, self._markdown))
-            self.lines += [Line(title, _HEADINGS[tag], nesting=_nesting(node))] if title else []
+            if parts := _lines(node, self._markdown):
+                title, phrasings = " ".join(line.text for line in parts), parts[-1].phrasings
+                self.lines.append(Line(title, _HEADINGS[tag], nesting=_nesting(node), phrasings=phrasings))
             self._bullet = ""
         elif tag == "img":
             self._mark(node.attributes.get("alt") or "")

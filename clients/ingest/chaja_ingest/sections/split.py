@@ -1,6 +1,7 @@
 """Cuts a document's lines into sections."""
 
 import re
+from itertools import pairwise
 
 from chaja_ingest.comments import without_comments
 from chaja_ingest.content import Line, is_sentence
@@ -33,14 +34,22 @@ def split_sections(lines: list[Line], file_title: str, exclusions: Exclusions) -
         refuse_stray_mark("\n".join(body), f"in “{title}”")
         _refuse_unrecognised_heading(body, title, exclusions)
     if preamble and not (headings and _is_title_line(preamble)):
-        result.drafts.append(Draft(file_title, "\n".join(preamble)))
+        result.drafts.append(Draft(file_title, "\n".join(preamble), phrasings=_phrasings(lines[: starts[0]])))
+    ends = dict(pairwise(starts))
     kept = [heading for heading, _ in bodies]
     for index, (title, (heading, body)) in enumerate(zip(_titles(kept), bodies, strict=True)):
         has_children = index + 1 < len(kept) and kept[index + 1].rank > heading.rank
         # A heading with nothing under it may be the fact itself, such as a phone number.
         if body or (heading.kind == "styled" and not has_children and _states_a_fact(heading.label)):
-            result.drafts.append(Draft(title, "\n".join(body) or heading.title))
+            phrasings = _phrasings(lines[heading.line : ends[heading.line]])
+            result.drafts.append(Draft(title, "\n".join(body) or heading.title, phrasings=phrasings))
     return result
+
+
+def _phrasings(lines: list[Line]) -> tuple[str, ...]:
+    phrasings = tuple(each for line in lines for each in line.phrasings)
+    refuse_stray_mark("\n".join(phrasings), "in its phrasings")
+    return phrasings
 
 
 def _footnotes(lines: list[Line]) -> tuple[str, ...]:

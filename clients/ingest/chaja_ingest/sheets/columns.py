@@ -8,6 +8,7 @@ from typing import Any
 from chaja_ingest.content import Sheet
 from chaja_ingest.errors import FileError, Remedy
 from chaja_ingest.exclusions import name_key
+from chaja_ingest.phrasings import PHRASINGS_COLUMN
 from chaja_ingest.text import tidy
 
 # For each role, patterns from the surest down. Two columns that first match the same one are ambiguous.
@@ -56,6 +57,7 @@ class Roles:
     id: int | None
     title: int | None
     text: list[int]
+    phrasings: list[int]
 
 
 class UnclearColumns(FileError):
@@ -152,6 +154,9 @@ def find_roles(names: dict[int, str], options: ColumnOptions) -> Roles:
     key = chosen(options.id) if options.id else None
     title = chosen(options.title) if options.title else None
     text = [chosen(name) for name in options.text]
+    phrasings = [
+        index for index, name in names.items() if is_named(name, PHRASINGS_COLUMN) and free.pop(index, "")
+    ]
     key = key if options.id else recognised("id", _IDS)
     title = title if options.title else recognised("title", _TITLES)
     if not text and (column := recognised("text", _TEXTS)) is not None:
@@ -163,4 +168,4 @@ def find_roles(names: dict[int, str], options: ColumnOptions) -> Roles:
         raise UnclearColumns(f"no column is known as the text; {found}", Remedy.CHOOSE_TITLE_AND_TEXT)
     if title is None and free and not options.text and is_named(names[text[0]], _ANSWER):
         raise UnclearColumns(f"no column is known as the question; {found}", Remedy.CHOOSE_TITLE)
-    return Roles(key, title, text)
+    return Roles(key, title, text, phrasings)

@@ -11,6 +11,7 @@ from chaja_ingest.drafts import Draft, Drafts
 from chaja_ingest.errors import FileError
 from chaja_ingest.exclusions import Exclusions
 from chaja_ingest.marks import MARKER, is_marked, refuse_stray_mark, stray_mark
+from chaja_ingest.phrasings import split_phrasings
 from chaja_ingest.sheets.cells import as_json, as_text, typed_column
 from chaja_ingest.sheets.columns import (
     QUESTION_COLUMN,
@@ -76,7 +77,8 @@ def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: 
             refuse_stray_mark(str(value), f"row {number}, column “{names[column]}”")
         text = "\n".join(filter(None, (as_text(_cell(row, column)) for column in roles.text)))
         if text or (title and not needs_text):
-            kept.append((number, Draft(title, text or title), values))
+            phrasings = split_phrasings("\n".join(as_text(_cell(row, each)) for each in roles.phrasings))
+            kept.append((number, Draft(title, text or title, phrasings=phrasings), values))
         elif any(values.values()):
             unanswered.append(number)
     if not kept and not result.left_out:
@@ -84,7 +86,9 @@ def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: 
     ids = _ids([(number, values) for number, _, values in kept], roles.id, names, chosen=bool(options.id))
     roles = roles if any(ids) else replace(roles, id=None)
     others = {
-        column: name for column, name in names.items() if column not in (roles.id, roles.title, *roles.text)
+        column: name
+        for column, name in names.items()
+        if column not in (roles.id, roles.title, *roles.text, *roles.phrasings)
     }
     metadata = _metadata([values for _, _, values in kept], others, typed=sheet.header is None)
     result.drafts = [
@@ -192,6 +196,7 @@ def _describe(
         "id": [] if roles.id is None else [names[roles.id]],
         "title": [] if roles.title is None else [names[roles.title]],
         "text": [names[column] for column in roles.text],
+        "phrasings": [names[column] for column in roles.phrasings],
         "metadata": list(map(typed, others.values())),
     }
     return "; ".join(f"{role}: {', '.join(columns)}" for role, columns in parts.items() if columns)
