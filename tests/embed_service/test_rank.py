@@ -93,7 +93,7 @@ async def test_vectors_count_for_less_in_a_language_that_the_model_lacks(english
 def test_the_fingerprint_follows_the_synonyms(tmp_path):
     (tmp_path / "synonyms.txt").write_text("책상, 데스크", "utf-8")
     bundled, extended = map(setup.load_synonyms, (None, tmp_path / "synonyms.txt"))
-    assert setup.fingerprint(bundled, "") != search_setup.fingerprint(extended, "")
+    assert setup.fingerprint(bundled, "") != setup.fingerprint(extended, "")
 
 
 def test_the_fingerprint_reads_code_in_sub_folders(tmp_path):
