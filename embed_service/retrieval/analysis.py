@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from embed_service.retrieval.index.keywords import extract
+from embed_service.retrieval.index.keywords import extract, without_names
 from embed_service.retrieval.index.postings import Keywords
 from embed_service.retrieval.listings.roles import assign_roles
 
@@ -13,4 +13,5 @@ def analyse(title: str, text: str) -> Keywords:
 
 def analyse_phrasings(phrasings: Sequence[str]) -> Keywords:
     """Terms without names, so that no correction or suggestion can come from a phrasing."""
-    return extract("", "\n" + "\n".join(phrasings), lambda *_: ())._replace(names="")
+    found = extract("", "\n" + "\n".join(phrasings), lambda *_: ())
+    return without_names(found)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from embed_service.retrieval.index.arrays import Ints
 from embed_service.retrieval.index.postings import InvertedPostings, Keywords, Postings
 from embed_service.retrieval.index.vocabulary import Vocabulary
+from embed_service.retrieval.text.words import name_term
 
 
 class Shard(NamedTuple):
@@ -23,7 +24,7 @@ class Shard(NamedTuple):
 class KeywordIndex:
     shards: Sequence[Shard]
     lengths: NDArray[np.float32]
-    # None when no row is dead.
+    # False for a row that is deleted or outside the request's filter. None when there is no such row.
     alive: NDArray[np.bool_] | None = None
 
     @classmethod
@@ -70,14 +71,30 @@ class KeywordIndex:
         return set(terms[held].tolist())
 
     def has_word_with(self, part: str) -> bool:
-        return any(part in shard.vocabulary.lines for shard in self.shards)
+        return bool(self.holders([part]) or self.names(lambda vocabulary: vocabulary.containing(part)))
 
     def in_other_script(self, name: str) -> set[str]:
-        return self.names(lambda vocabulary: vocabulary.in_other_script(name))
+        return set(self.names(lambda vocabulary: vocabulary.in_other_script(name)))
 
-    def names(self, search: Callable[[Vocabulary], set[str]]) -> set[str]:
-        """May include words of deleted documents."""
-        return {name for shard in self.shards for name in search(shard.vocabulary)}
+    def names(self, search: Callable[[Vocabulary], Iterable[str]]) -> dict[str, int]:
+        """What `search` finds in living rows, with how many have each.
+
+        A vocabulary also has the words of deleted and filtered rows, so it is read only through here.
+        """
+        return self.holders({name for shard in self.shards for name in search(shard.vocabulary)})
+
+    def holders(self, names: Collection[str]) -> dict[str, int]:
+        """How many living rows have each name. Those that none has are left out."""
+        if not names or not self.shards:
+            return {}
+        by_term = {name_term(name): name for name in names}
+        wanted = sorted_terms(by_term)
+        counts = np.bincount(self.find(wanted).terms, minlength=len(wanted))
+        return {
+            by_term[term]: count
+            for term, count in zip(wanted.tolist(), counts.tolist(), strict=True)
+            if count
+        }
 
 
 def sorted_terms(terms: Iterable[int]) -> Ints:

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from embed_service.retrieval.index.postings import Keywords
 from embed_service.retrieval.text.lexicon import PARTICLES
-from embed_service.retrieval.text.words import Word, fold, read, terms
+from embed_service.retrieval.text.words import Word, fold, name_term, read, terms
 
 # The first sentence stands in for a missing title.
-_OPENING = re.compile(r"\s*(?:[^\n.!?]|(?<=\d)\.(?=\d)){0,120}")
+OPENING_CHARS = 120
+_OPENING = re.compile(rf"\s*(?:[^\n.!?]|(?<=\d)\.(?=\d)){{0,{OPENING_CHARS}}}")
+_LATIN = re.compile("[A-Za-z]{2,}")
 MOST_COUNTED = 255
 # How much a term says about what its document is: 0 is least, and this is the level of plain text.
 ORDINARY_PROMINENCE = 3
@@ -20,6 +22,7 @@ Prominence = Callable[[str, str], Iterable[tuple[Sequence[Word], int]]]
 
 
 def extract(title: str, text: str, prominence_of: Prominence) -> Keywords:
+    latin = _LATIN.findall(title or text[:OPENING_CHARS])
     title, text = fold(title), fold(text)
     words = read(f"{title}\n{text}")
     heading = read(title)
@@ -34,15 +37,29 @@ def extract(title: str, text: str, prominence_of: Prominence) -> Keywords:
     for run, level in prominence_of(title, text):
         prominence.update(dict.fromkeys(prominence.keys() & terms(run), level))
 
-    names = {noun for word in words for noun in word.nouns}
-    names.update(word.text for word in words if word.kind in ("noun", "latin"))
-    names.update(word.stem for word in words if word.nouns and word.stem.endswith(word.nouns[-1]))
+    names = {name for word in words for name in word.names}
     # Brands that the dictionary lacks often look inflected.
-    names.update(word.text for word in heading if word.kind == "inflected" and word.text[-1] not in PARTICLES)
+    names.update(
+        word.text
+        for word in heading
+        if word.kind == "inflected" and len(word.text) > 1 and word.text[-1] not in PARTICLES
+    )
+    # The title's capitals are kept as well, so that a suggestion can read iPhone.
+    names.update([written for written in latin if written.lower() in names])
+    ordered = sorted(names)
     return Keywords(
-        array("q", counts).tobytes(),
-        bytes([count if count < MOST_COUNTED else MOST_COUNTED for count in counts.values()]),
-        bytes(prominence.values()),
+        array("q", [*counts, *map(name_term, ordered)]).tobytes(),
+        bytes([count if count < MOST_COUNTED else MOST_COUNTED for count in counts.values()])
+        + bytes(len(names)),
+        bytes(prominence.values()) + bytes(len(names)),
         counts.total(),
-        "".join([f"{name}\n" for name in names if len(name) > 1 and (name.isascii() or name >= "가")]),
+        "\n".join([*ordered, ""]),
+    )
+
+
+def without_names(keywords: Keywords) -> Keywords:
+    """The names' terms come last."""
+    kept = len(keywords.counts) - keywords.names.count("\n")
+    return Keywords(
+        keywords.terms[: 8 * kept], keywords.counts[:kept], keywords.prominence[:kept], keywords.length, ""
     )

@@ -1,8 +1,9 @@
 """The words of some documents, searchable by spelling and by sound. Each view is built on first use."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 
 from rapidfuzz import process
@@ -11,13 +12,16 @@ from rapidfuzz.distance import OSA
 from embed_service.retrieval.index.arrays import Ints
 from embed_service.retrieval.text.hangul import blur, to_keys
 from embed_service.retrieval.text.sounds import readings, sound, spellings
-from embed_service.retrieval.text.words import CACHED_WORDS, read, spelling
+from embed_service.retrieval.text.words import CACHED_WORDS, name_term
 
 # Whole queries seldom repeat, but their words do.
 REMEMBERED_LOOK_UPS = 512
 
 
 # Each Rank has a vocabulary of its own, made of words that earlier ones had too.
+_keys_of = lru_cache(CACHED_WORDS)(to_keys)
+
+
 @lru_cache(CACHED_WORDS)
 def _blurred_keys(hangul: str) -> str:
     return blur(to_keys(hangul))
@@ -33,14 +37,29 @@ class Vocabulary:
         return cls("".join(f"{name}\n" for name in set("".join(parts).split())))
 
     def held_by(self, terms: Ints) -> "Vocabulary":
-        """Without the words that `terms` can no longer spell, so that deleted text does not pile up."""
+        """Without the words whose terms are gone, so that deleted text does not pile up."""
         held = set(terms.tolist())
-        return Vocabulary(
-            "".join(f"{name}\n" for name in self.lines.split() if held.issuperset(spelling(read(name))))
-        )
+        return Vocabulary("".join(f"{name}\n" for name in self.lines.split() if name_term(name) in held))
 
     def matching(self, pattern: str) -> set[str]:
         return set(re.findall(f"\n({pattern})(?=\n)", f"\n{self.lines}"))
+
+    def containing(self, part: str) -> Iterator[str]:
+        end = 0
+        while (at := self.lines.find(part, end)) >= 0:
+            end = self.lines.index("\n", at)
+            yield self.lines[self.lines.rfind("\n", 0, at) + 1 : end]
+
+    def hangul_starting(self, keys: str) -> list[str]:
+        """The words whose typing begins with these keys."""
+        all_keys, names = self._in_typing_order
+        return names[_starting(keys, all_keys)]
+
+    def latin_starting(self, letters: str) -> list[str]:
+        return self._latin[_starting(letters, self._latin)]
+
+    def with_capitals(self, name: str) -> list[str]:
+        return self._capitalised.get(name, [])
 
     def near_latin(self, typed: str, edits: int) -> set[str]:
         return {self._latin[at] for at in _within(typed, self._latin, edits)}
@@ -59,7 +78,23 @@ class Vocabulary:
 
     @cached_property
     def _latin(self) -> list[str]:
-        return sorted(set(self.lines.encode("ascii", "ignore").decode().split()))
+        return sorted(filter(str.islower, self._ascii))
+
+    @cached_property
+    def _ascii(self) -> set[str]:
+        return set(self.lines.encode("ascii", "ignore").decode().split())
+
+    @cached_property
+    def _capitalised(self) -> dict[str, list[str]]:
+        by_lower = defaultdict(list)
+        for name in self._ascii.difference(self._latin):
+            by_lower[name.lower()].append(name)
+        return by_lower
+
+    @cached_property
+    def _in_typing_order(self) -> tuple[list[str], list[str]]:
+        pairs = sorted(zip(map(_keys_of, self._hangul), self._hangul, strict=True))
+        return [keys for keys, _ in pairs], [name for _, name in pairs]
 
     @cached_property
     def _latin_spellings(self) -> Callable[[str], set[str]]:
@@ -87,6 +122,10 @@ class Vocabulary:
     @cached_property
     def _sounds(self) -> list[str]:
         return sorted(self._by_sound)
+
+
+def _starting(prefix: str, ordered: list[str]) -> slice:
+    return slice(bisect_left(ordered, prefix), bisect_left(ordered, f"{prefix}\x7f"))
 
 
 def _within(typed: str, words: list[str], edits: int) -> list[int]:

@@ -8,7 +8,7 @@ from embed_service.retrieval.listings.lexicon import DESCRIPTORS
 from embed_service.retrieval.listings.nouns import head_of, is_accessory, names_a_thing
 from embed_service.retrieval.listings.roles import ARTICLE
 from embed_service.retrieval.listings.wanted_ads import is_wanted_ad
-from embed_service.retrieval.text.words import Word, fold, read, spelling, terms
+from embed_service.retrieval.text.words import Word, gaps, read, spelling, terms
 
 # Up to this many words can be the name of a thing. More make a sentence.
 NAME_WORDS = 5
@@ -22,12 +22,17 @@ class Product(NamedTuple):
     head: list[int]
     model: list[int]
     is_accessory: bool
+    # An article of a law is looked up like a product: the section that is it beats those that cite it.
+    is_article: bool = False
+
+
+def article_cited(folded: str) -> Product | None:
+    """The one article of a law or a contract that a query cites, by the term that joins 15 to 조."""
+    cited = ARTICLE.findall(folded)
+    return Product(gaps(read(cited[0])), [], False, is_article=True) if len(cited) == 1 else None
 
 
 def product_named(text: str, words: Sequence[Word]) -> Product | None:
-    # An article of a law is looked up like a product: the section that is it beats those that cite it.
-    if article := _article_terms(fold(text)):
-        return Product(article, article, False)
     if not _is_a_name(text, words):
         return None
     head, model = _head_terms(words), _model_terms(words)
@@ -62,12 +67,6 @@ def _head_terms(words: Sequence[Word]) -> list[int]:
     if not things:
         return []
     return spelling([head_of((accessories or things)[-1])])
-
-
-def _article_terms(folded: str) -> list[int]:
-    """The term that joins 15 to 조, if the query cites one article of a law or a contract."""
-    cited = ARTICLE.findall(folded)
-    return terms(read(cited[0]))[-1:] if len(cited) == 1 else []
 
 
 def _model_terms(words: Sequence[Word]) -> list[int]:

@@ -10,6 +10,7 @@ from enum import IntEnum
 from itertools import groupby, pairwise
 
 from embed_service.retrieval.index.keywords import ORDINARY_PROMINENCE
+from embed_service.retrieval.listings.defects import DEFECT, DENIED_DEFECTS
 from embed_service.retrieval.listings.lexicon import ACCESSORIES
 from embed_service.retrieval.listings.nouns import head_of, is_accessory, names_a_thing
 from embed_service.retrieval.listings.wanted_ads import is_a_request, offered_part
@@ -19,7 +20,7 @@ from embed_service.retrieval.text.words import Word, read
 class Role(IntEnum):
     """What a word does in a listing. The index stores it as the word's prominence."""
 
-    NOT_OFFERED = 0  # Wanted in return, or keyword stuffing.
+    NOT_OFFERED = 0  # Wanted, denied, thrown in, or keyword stuffing.
     ACCESSORY_FOR = 1  # What an accessory is for.
     QUALIFIER = 2  # A common noun that narrows the next one, as in 냉장고 자석.
     BODY = ORDINARY_PROMINENCE
@@ -41,7 +42,9 @@ LEAD_NOUNS = 3
 ARTICLE = re.compile(r"(?<![\d.,])\d{1,4} ?조(?! ?[원\d]|[각건금정치회])")
 _SENTENCE = re.compile(r"[^.!?\n]+")
 _CLAUSE_END = re.compile(r"[,+&/()\[\]|]|\s-\s|\s및\s|(?<=[가-힣\d])[와과랑]\s|\s(?:with|and)\s")
-_COMES_WITH = re.compile(r"포함|증정|같이|함께|덤|서비스|있|없|교체\s?(?:완료|했|함)|성능|효율|\d\s?%")
+_COMES_WITH = re.compile(
+    r"포함|증정|같이|함께|덤|서비스|있|없|교체\s?(?:완료|했|함)|성능|효율|\d\s?%|배터리\s?(?:100|[6-9]\d)(?![\da-z])"
+)
 
 
 def assign_roles(title: str, text: str) -> Iterator[Run]:
@@ -61,6 +64,9 @@ def assign_roles(title: str, text: str) -> Iterator[Run]:
     if is_stuffed:
         yield _leading_nouns(read(offered)), Role.BODY
     yield from sorted((run for clause in found for run in clause), key=lambda run: run[1])
+    if len(text) <= LISTING_CHARS:
+        for denial in DENIED_DEFECTS.findall(f"{title}\n{text}"):
+            yield from ((read(name), Role.NOT_OFFERED) for name in DEFECT.findall(denial))
     if own := ARTICLE.findall(title):
         # Any other article is only referred to.
         yield from ((read(cited), Role.QUALIFIER) for cited in ARTICLE.findall(text))
@@ -90,7 +96,7 @@ def _clause_roles(clause: str) -> Iterator[Run]:
     # In 유모차 커버 포함, the cover only comes with the thing on offer.
     has_extras = bool(_COMES_WITH.search(clause))
     while has_extras and len(things) > 1 and is_accessory(words[things[-1]]):
-        roles[things.pop()] = Role.QUALIFIER
+        roles[things.pop()] = Role.NOT_OFFERED
     if things:
         last = words[things[-1]]
         yield [head_of(last)], Role.SUBJECT

@@ -21,6 +21,8 @@ ROLE_FACTORS = {
 }
 ACCESSORY_FACTOR = 0.5
 OTHER_MODEL_FACTOR = 0.6
+CITING_FACTOR = 0.55
+UNCITED_FACTOR = 0.4
 
 _FACTOR_BY_ROLE = np.array([ROLE_FACTORS[role] for role in Role], np.float32)
 
@@ -28,6 +30,8 @@ _FACTOR_BY_ROLE = np.array([ROLE_FACTORS[role] for role in Role], np.float32)
 def factors(product: Product, matches: Matches) -> dict[str, Floats]:
     """The factors of each rule that applies, by its name."""
     naming_it = matches.holding(product.head)
+    if product.is_article:
+        return {"article": article(naming_it, matches)}
     if not len(naming_it.rows):
         naming_it = matches.holding(product.model)
     by_rule = {"role": role(naming_it, matches)}
@@ -42,6 +46,13 @@ def role(naming_it: Postings, matches: Matches) -> Floats:
     """Offering the product beats mentioning it. A row that never names it counts as a plain mention."""
     factor = np.full(matches.row_count, ROLE_FACTORS[Role.BODY], np.float32)
     factor[naming_it.rows] = _FACTOR_BY_ROLE[naming_it.prominence]
+    return factor
+
+
+def article(naming_it: Postings, matches: Matches) -> Floats:
+    """The section with the number in its title beats those that cite it, and they beat the rest."""
+    factor = np.full(matches.row_count, UNCITED_FACTOR, np.float32)
+    factor[naming_it.rows] = np.where(naming_it.prominence > Role.BODY, 1, CITING_FACTOR)
     return factor
 
 

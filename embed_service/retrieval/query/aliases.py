@@ -16,6 +16,8 @@ class Alias:
 
     found_by: list[int]
     stands_for: list[int]
+    # What `found_by` spells, for highlighting.
+    text: str = ""
 
 
 def with_aliases(matches: Matches, aliases: Sequence[Alias], index: KeywordIndex) -> Matches:

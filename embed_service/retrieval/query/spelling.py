@@ -1,25 +1,34 @@
 """Guesses what a word that the collection lacks was meant to be, from the collection's own words."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 from embed_service.retrieval.index.vocabulary import Vocabulary
 from embed_service.retrieval.listings.lexicon import DESCRIPTORS
+from embed_service.retrieval.query.suggestions import completions
 from embed_service.retrieval.query.synonyms import Synonyms
-from embed_service.retrieval.text.hangul import blur, from_keys, initials_pattern, to_keys
+from embed_service.retrieval.text.hangul import are_neighbours, blur, from_keys, initials_pattern, to_keys
 from embed_service.retrieval.text.lexicon import PARTICLES
 from embed_service.retrieval.text.tagger import GRAMMAR_TAGS, NOUN_TAGS, tagged
 from embed_service.retrieval.text.words import CACHED_WORDS, fold, read, spelling, word
 
 MOST_GUESSES = 3
-MOST_WEIGHED = 30
+MOST_WEIGHED = 8
 _LONE_LETTER = re.compile("[ㄱ-ㅣ]")
 _LAUGHING_OR_CRYING = re.compile("[ㅋㅎㅠㅜ]+|ㅇㅇ+|ㄴㄴ+|ㄷㄷ+")
+
+
+class Guess(NamedTuple):
+    # The likeliest first.
+    spellings: list[str]
+    # What was typed can hardly have been meant, so the guess may replace it.
+    is_sure: bool
 
 
 @dataclass(frozen=True)
@@ -29,15 +38,36 @@ class Speller:
     # In a sentence an odd word is more often a rare one than a typo.
     in_sentence: bool
 
-    def guesses(self, typed: str) -> list[str]:
-        """The likeliest first. `typed` is a run of Hangul or of Latin letters."""
+    def guess(self, typed: str, *, is_last: bool) -> Guess | None:
+        """`typed` is a run of Hangul or of Latin letters. The query's last one may be unfinished."""
+        may_go_on = is_last and not self.in_sentence
         if typed.isascii():
-            return self._wrong_layout(typed) or self._latin_typo(typed.lower())
+            return self._guess_latin(typed, may_go_on)
         if _LAUGHING_OR_CRYING.fullmatch(typed):
-            return []
+            return None
+        finished = self._completions(typed) if may_go_on and typed[0] >= "가" else []
         if _LONE_LETTER.search(typed):
-            return self._initials(typed) or self._latin_keys(typed) or self._near(typed, 1)
-        return self._latin_keys(typed) or self._hangul_typo(typed)
+            found = finished or self._initials(typed) or self._latin_keys(typed) or self._near(typed, 1)
+            return Guess(found, is_sure=True) if found else None
+        guess = self._hangul_typo(typed)
+        # A word that stops one key short is found either way.
+        if finished and not (guess and guess.is_sure):
+            return Guess(finished, is_sure=False)
+        return guess
+
+    def _guess_latin(self, typed: str, may_go_on: bool) -> Guess | None:
+        if found := self._wrong_layout(typed):
+            # Many short names, such as DHL, spell one syllable by chance.
+            return Guess(found, is_sure=len(found[0]) > 1)
+        typed = typed.lower()
+        if found := self._latin_typo(typed):
+            return Guess(found, _is_a_slip(typed, found[0]))
+        found = self._completions(typed) if may_go_on and len(typed) > 2 else []
+        return Guess(found, is_sure=False) if found else None
+
+    def _completions(self, typed: str) -> list[str]:
+        found = completions(typed, self.index)
+        return sorted(found, key=lambda name: (-found[name], len(name), name))[:MOST_GUESSES]
 
     def presence(self, text: str) -> int:
         """Grows with the documents that have the text, the more so in their titles. 0 if none has."""
@@ -47,12 +77,13 @@ class Speller:
     def _presence_by_any_name(self, name: str) -> int:
         return self.presence(name) or max(map(self.presence, self.synonyms.by_key.get(name, ())), default=0)
 
-    def _known(self, search: Callable[[Vocabulary], set[str]]) -> set[str]:
-        """A typo may be in a synonym of what the collection holds."""
-        return self.index.names(search) | search(self.synonyms.vocabulary)
+    def _known(self, search: Callable[[Vocabulary], set[str]]) -> dict[str, int]:
+        """With how many documents have each. A typo may also be in a synonym of what they have."""
+        return dict.fromkeys(search(self.synonyms.vocabulary), 0) | self.index.names(search)
 
-    def _commonest(self, names: Iterable[str]) -> list[str]:
-        weighed = sorted((-self._presence_by_any_name(name), name) for name in sorted(names)[:MOST_WEIGHED])
+    def _commonest(self, holders: dict[str, int]) -> list[str]:
+        leading = sorted(holders, key=lambda name: (-holders[name], name))[:MOST_WEIGHED]
+        weighed = sorted((-self._presence_by_any_name(name), name) for name in leading)
         return [name for presence, name in weighed[:MOST_GUESSES] if presence]
 
     def _is_findable(self, text: str) -> bool:
@@ -69,7 +100,8 @@ class Speller:
             if hangul and (len(hangul) > 1 or not self.in_sentence) and self._is_findable(hangul):
                 return [hangul]
         hangul = from_keys(typed)
-        return self._hangul_typo(hangul) if hangul and len(hangul) > 2 else []
+        guess = self._hangul_typo(hangul) if hangul and len(hangul) > 2 else None
+        return guess.spellings if guess and guess.is_sure else []
 
     def _latin_keys(self, typed: str) -> list[str]:
         keys = to_keys(typed).lower()
@@ -87,7 +119,7 @@ class Speller:
         if len(typed) < 5:
             return []
         near = self._known(lambda names: names.near_latin(typed, edits))
-        return self._commonest(name for name in near if name[0] == typed[0])[:1]
+        return self._commonest({name: count for name, count in near.items() if name[0] == typed[0]})[:1]
 
     def _initials(self, typed: str) -> list[str]:
         pattern = initials_pattern(typed)
@@ -103,9 +135,9 @@ class Speller:
     def _spelt(self, pattern: list[str]) -> list[str]:
         return self._commonest(self.index.names(lambda names: names.matching("".join(pattern))))
 
-    def _hangul_typo(self, typed: str) -> list[str]:
+    def _hangul_typo(self, typed: str) -> Guess | None:
         if self.in_sentence and not word(typed).nouns and word(typed).stem != typed:
-            return []
+            return None
         for start, end in self._suspect_spans(typed):
             suspect = typed[start:end]
             if _is_a_word(suspect):
@@ -114,8 +146,8 @@ class Speller:
                 edits = 2 if len(suspect) >= 5 else 1
                 found = self._near(suspect, edits)
             if found:
-                return [typed[:start] + found[0] + typed[end:]]
-        return []
+                return Guess([typed[:start] + found[0] + typed[end:]], _is_sure(suspect, found[0]))
+        return None
 
     def _suspect_spans(self, typed: str) -> Iterator[tuple[int, int]]:
         """The word, then the word without its particles and without a correctly spelt noun at either end."""
@@ -139,7 +171,8 @@ class Speller:
                     yield start, end
 
     def _near(self, typed: str, edits: int) -> list[str]:
-        near = self._known(lambda names: names.near_hangul(typed, edits)) - {typed}
+        near = self._known(lambda names: names.near_hangul(typed, edits))
+        near.pop(typed, None)
         if not near:
             return []
         keys = to_keys(typed)
@@ -148,24 +181,48 @@ class Speller:
             return OSA.distance(blur(keys), blur(to_keys(name))), OSA.distance(keys, to_keys(name))
 
         if self.in_sentence:
-            near = {name for name in near if word(name).kind == "noun"}
-        # Here swaps of sound-alike letters count too. Words of three syllables or more get one spare edit.
+            near = {name: count for name, count in near.items() if word(name).kind == "noun"}
+        # Here swaps of sound-alike letters count too. If all are such, three syllables may have a second.
         most = max(edits, 1) + (len(typed) > 2)
-        distances = {name: distance(name) for name in near if distance(name)[1] <= most}
+        distances = {name: distance(name) for name in near}
+        distances = {
+            name: both for name, both in distances.items() if both[1] <= (most if not both[0] else edits)
+        }
         for least in sorted(set(distances.values())):
-            if found := self._commonest(name for name in distances if distances[name] == least):
+            if found := self._commonest({name: near[name] for name in distances if distances[name] == least}):
                 return found[:1]
         return []
 
 
 @lru_cache(CACHED_WORDS)
 def _is_a_word(text: str) -> bool:
-    """Whether the dictionary reads it as one word with its endings."""
-    first, *rest = tagged(text)
+    """Whether the dictionary reads it as one word with its endings, or as a compound of whole nouns."""
+    first, *rest = found = tagged(text)
     if first.tag == "UNKNOWN":
         return False
+    roots = [each for each in found if each.tag != "XSN"]
+    if len(roots) > 1 and all(each.tag == "NNG" and len(each.text) > 1 for each in roots):
+        return True
     endings = [each for each in rest if each.tag.startswith((*GRAMMAR_TAGS, "NNB")) or each.text == "들"]
     return endings == rest and (not rest or first.tag not in NOUN_TAGS or rest[0].text == "들")
+
+
+def _is_sure(typed: str, name: str) -> bool:
+    """Two syllables are one key away from too many real names for that to prove anything."""
+    keys, meant = to_keys(typed), to_keys(name)
+    if blur(keys) == blur(meant):
+        return len(typed) > 2 or not _is_a_word(typed)
+    return len(typed) > 2 and _is_a_slip(keys, meant)
+
+
+def _is_a_slip(keys: str, meant: str) -> bool:
+    """One key, not the first, was dropped or swapped, or its neighbour was hit instead or as well."""
+    at = Prefix.similarity(keys, meant)
+    if not at or OSA.distance(keys, meant) != 1:
+        return False
+    if len(keys) > len(meant):
+        return any(are_neighbours(keys[at], beside) for beside in meant[at - 1 : at + 1])
+    return len(keys) < len(meant) or keys[at + 1 :] != meant[at + 1 :] or are_neighbours(keys[at], meant[at])
 
 
 def _is_respelling(typed: str, name: str) -> bool:

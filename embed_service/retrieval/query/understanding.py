@@ -1,23 +1,45 @@
 """Works out what to search for, from what was typed and what the collection holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from embed_service.retrieval.index.keyword_index import KeywordIndex, sorted_terms
-from embed_service.retrieval.listings.products import NAME_WORDS, Product, ends_like_a_sentence, product_named
+from embed_service.retrieval.listings.products import (
+    NAME_WORDS,
+    Product,
+    article_cited,
+    ends_like_a_sentence,
+    product_named,
+)
 from embed_service.retrieval.query.aliases import Alias
-from embed_service.retrieval.query.spelling import Speller
+from embed_service.retrieval.query.spelling import Guess, Speller
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.text.lexicon import PARTICLES
 from embed_service.retrieval.text.passages import readable
-from embed_service.retrieval.text.words import WORD_CHARS, Word, bigrams, fold, read, spelling, terms, word
+from embed_service.retrieval.text.words import (
+    WORD_CHARS,
+    Word,
+    bigrams,
+    fold,
+    gaps,
+    name_term,
+    read,
+    spelling,
+    terms,
+    word,
+)
+from service_kit.text import without_invisible
 
 # Bounds on the work that one query can ask for.
 MOST_RESPELT = 8
 MOST_ALIASES = 48
 
 _RUN = re.compile(f"[가-힣ㄱ-ㅣ]{{1,{WORD_CHARS}}}|[A-Za-z]{{1,{3 * WORD_CHARS}}}")
+
+# Something in the query, and another way to write it.
+Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -29,58 +51,81 @@ class Query:
     product: Product | None
 
 
-def understand(typed: str, index: KeywordIndex, synonyms: Synonyms) -> Query:
-    text = readable(typed)
+def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings: bool = False) -> Query:
+    """Only the living rows of `index` have any part in the result."""
+    text = readable(without_invisible(typed))
     in_sentence = len(text.split()) > 3 or ends_like_a_sentence(text)
-    words = read(fold(text))
+    words = _words(folded := fold(text))
     absent = _absent(words, index, in_sentence)
     others = _other_names(words, absent, index, synonyms)
 
-    speller = Speller(index, synonyms, in_sentence)
-    guesses = _guesses(text, absent, others, speller) if absent else {}
+    guesses = _guesses(text, absent, others, Speller(index, synonyms, in_sentence)) if absent else {}
     corrected = ""
-    if guesses:
-        text = _RUN.sub(lambda run: guesses.get(run[0], [run[0]])[0], text)
+    if sure := {run: guess.spellings[0] for run, guess in guesses.items() if guess.is_sure}:
+        text = _RUN.sub(lambda run: sure.get(run[0], run[0]), text)
         # If most words matched as typed, only the keyword side sees the corrections.
         if 2 * len(absent) >= len({each.text for each in words}):
             corrected = text.strip()
-        words = read(fold(text))
-        absent = _absent(words, index, in_sentence)
-        others = _other_names(words, absent, index, synonyms)
-        others += [(best, other) for best, *rest in guesses.values() for other in rest]
+        words = _words(folded := fold(text))
+        others = _other_names(words, _absent(words, index, in_sentence), index, synonyms)
+    for run, (spellings, _) in guesses.items():
+        # What was typed is still searched for: a phrasing may have it.
+        name = fold(sure.get(run, run))
+        also = [*spellings, *synonyms.by_key.get(spellings[0], ()), fold(run)]
+        others += [(name, other) for other in also if other != name]
 
-    aliases = [Alias(spelling(read(other)), terms(read(name))) for name, other in others[:MOST_ALIASES]]
-    return Query(corrected, words, aliases, product_named(text, words))
+    others = list(dict.fromkeys(others))[:MOST_ALIASES]
+    aliases = [Alias(spelling(read(other)), terms(read(name)), other) for name, other in others]
+    product = article_cited(folded) or (product_named(text, words) if listings else None)
+    return Query(corrected, words, [*aliases, *_beside_numbers(words, others)], product)
+
+
+def _words(folded: str) -> list[Word]:
+    """AS and IT are grammar only among other English words."""
+    words = read(folded)
+    if sum(each.kind == "latin" and len(each.text) > 1 for each in words) > 1 and folded.isascii():
+        return words
+    return [
+        each._replace(content=each.terms) if each.kind == "latin" and not each.content else each
+        for each in words
+    ]
 
 
 def _absent(words: Sequence[Word], index: KeywordIndex, in_sentence: bool) -> set[str]:
     """The words that match nothing as typed."""
-    wanted = sorted_terms(term for each in words for term in (*each.terms, *bigrams(each.text)))
-    present = index.present(wanted)
+    wanted = [term for each in words for term in (*each.terms, *bigrams(each.text), name_term(each.stem))]
+    present = index.present(sorted_terms(wanted))
     return {each.text for each in words if not _matches(each, present, index, in_sentence)}
 
 
 def _matches(each: Word, present: set[int], index: KeywordIndex, in_sentence: bool) -> bool:
     if each.kind not in ("noun", "inflected"):
-        return each.kind == "number" or present.issuperset(each.terms)
+        return each.kind == "number" or present.issuperset(each.content or each.terms)
     has_meaning = present.issuperset(each.content)
-    if len(each.text) > 1 and present.issuperset(bigrams(each.text)):
-        # One bigram may be two words meeting by chance: 자동 내림 does not hold 동내.
-        is_doubtful = each.nouns == (each.text,) and len(each.text) == 2
-        return has_meaning or not is_doubtful or index.has_word_with(each.text)
-    if in_sentence or not has_meaning:
+    is_spelt = len(each.text) > 1 and present.issuperset(bigrams(each.text))
+    if len(each.text) == 1 and not in_sentence:
+        return bool(each.terms) and present.issuperset(each.terms)
+    if in_sentence and (has_meaning or not is_spelt):
         return has_meaning
+    # Bigrams also span spaces, so they may meet by chance: 네이버페이 포인트 does not hold 아이포.
+    if is_spelt and (
+        (each.text == each.stem and name_term(each.stem) in present) or index.has_word_with(each.text)
+    ):
+        return True
+    if not has_meaning:
+        return is_spelt and len(each.text) > 2 and len(index.holding(bigrams(each.text)).rows) > 0
     if each.nouns and each.kind == "inflected" and len(each.text) == len(each.stem) + 1:
         # 냉장꼬 reads as 냉장 and an ending, but outside a sentence only a particle is likely.
         return each.text[-1] in PARTICLES
     is_compound = len(each.nouns) > 1 and "".join(each.nouns) == each.stem and min(map(len, each.nouns)) > 1
-    return is_compound or present.issuperset(bigrams(each.stem))
+    if is_compound or (each.is_verb and bool(each.content) and not each.nouns):
+        return True
+    return len(index.holding(bigrams(each.stem) or each.terms).rows) > 0
 
 
 def _other_names(
     words: Sequence[Word], absent: set[str], index: KeywordIndex, synonyms: Synonyms
-) -> list[tuple[str, str]]:
-    """Pairs of something in the query and another way to write it."""
+) -> list[Pair]:
     pairs = [(name, other) for name, others in synonyms.within(words) for other in others]
     names = [each.text for each in words if each.kind == "latin" and each.content]
     for each in words:
@@ -94,14 +139,35 @@ def _other_names(
             # 다이손 leads to Dyson, and that to the usual 다이슨.
             found |= {again for other in sorted(found)[:2] for again in index.in_other_script(other)}
         pairs += [(name, other) for other in sorted(found)]
+    if len(words) <= NAME_WORDS:
+        pairs += _otherwise_spaced(words, absent, index)
     return list(dict.fromkeys(pairs))
 
 
-def _guesses(
-    text: str, absent: set[str], others: list[tuple[str, str]], speller: Speller
-) -> dict[str, list[str]]:
+def _otherwise_spaced(words: Sequence[Word], absent: set[str], index: KeywordIndex) -> Iterator[Pair]:
+    """Wi-Fi for wifi, and the reverse. Bigrams do this for Korean."""
+    for left, right in pairwise(words):
+        if left.kind == right.kind == "latin" and index.holders([joined := left.text + right.text]):
+            yield f"{left.text} {right.text}", joined
+    for text in (each.text for each in words if each.kind == "latin" and each.text in absent):
+        halves = [(text[:cut], text[cut:]) for cut in range(2, len(text) - 1)]
+        held = index.holders([half for both in halves for half in both])
+        yield from ((text, " ".join(both)) for both in halves if all(half in held for half in both))
+
+
+def _beside_numbers(words: Sequence[Word], others: list[Pair]) -> Iterator[Alias]:
+    """Carries another spelling over the gap to a number, so that 15프로 is the model 15 Pro."""
+    for left, right in pairwise(words[: 2 * MOST_RESPELT]):
+        for name, other in others if "number" in (left.kind, right.kind) else ():
+            if left.kind == "number" and right.text.startswith(name):
+                yield Alias(gaps([left, *read(other)[:1]]), gaps([left, right]))
+            elif right.kind == "number" and left.text.endswith(name):
+                yield Alias(gaps([*read(other)[-1:], right]), gaps([left, right]))
+
+
+def _guesses(text: str, absent: set[str], others: list[Pair], speller: Speller) -> dict[str, Guess]:
     found_otherwise = {name for name, other in others[:MOST_ALIASES] if speller.presence(other)}
-    suspects = []
+    suspects = {}
     for run in _RUN.finditer(text):
         parts = read(fold(run[0]))
         # Letters beside digits belong to a model number, where one character makes another product.
@@ -110,9 +176,11 @@ def _guesses(
             and len(run[0]) < 5
             and re.search(r"\d", text[max(0, run.start() - 2) : run.end() + 2])
         )
-        if not in_model and any(
+        # The 만원 of 5만원 is part of an amount.
+        in_amount = text[run.start() - 1 : run.start()].isdecimal() and run[0][0] in "십백천만억"
+        if not (in_model or in_amount or any(part.kind == "number" for part in parts)) and any(
             part.text in absent and not {part.text, part.stem} & found_otherwise for part in parts
         ):
-            suspects.append(run[0])
-    guesses = {run: speller.guesses(run) for run in list(dict.fromkeys(suspects))[:MOST_RESPELT]}
-    return {run: found for run, found in guesses.items() if found}
+            suspects[run[0]] = run.end() == len(text.rstrip())
+    guesses = {run: speller.guess(run, is_last=suspects[run]) for run in list(suspects)[:MOST_RESPELT]}
+    return {run: guess for run, guess in guesses.items() if guess}

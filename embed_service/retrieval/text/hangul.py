@@ -39,6 +39,12 @@ _SYLLABLE_KEYS = re.compile(f"([{''.join(INITIAL_KEYS)}])({_VOWEL})(?:({_FINAL})
 # Keys for sounds that are easily confused: plain, tense and aspirated consonants, and merged vowels.
 _ALIKE = str.maketrans("RzExQvTWcoOPyib", "rreeqqtwwppphkn")
 
+_PLACES = {
+    key: complex(column + indent, row)
+    for row, (keys, indent) in enumerate([("qwertyuiop", 0), ("asdfghjkl", 0.25), ("zxcvbnm", 0.75)])
+    for column, key in enumerate(keys)
+}
+
 
 def to_keys(text: str) -> str:
     """자전거 gives wkwjsrj. An edit to the result is one slip of a finger."""
@@ -59,6 +65,12 @@ def _compose(keys: re.Match[str]) -> str:
 def blur(keys: str) -> str:
     """Equal for spellings that sound alike, such as 케리어 and 캐리어."""
     return keys.translate(_ALIKE).replace("hl", "np").replace("hp", "np")
+
+
+def are_neighbours(one: str, other: str) -> bool:
+    """Whether two keys touch on the keyboard, or are one key with and without Shift."""
+    here, there = _PLACES.get(one.lower()), _PLACES.get(other.lower())
+    return here is not None and there is not None and abs(here - there) < 1.3
 
 
 def initials_pattern(typed: str) -> list[str] | None:

@@ -1,7 +1,6 @@
 """Turns text into words, and words into search terms.
 
-A term is the process's own 64-bit hash of a string, so there is no table of terms to grow. Terms are
-never stored on disk.
+A term is a 64-bit hash of a string, the same in every process, so there is no table of terms to grow.
 """
 
 import re
@@ -11,11 +10,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+import mmh3
 import Stemmer
 
+from embed_service.retrieval.text.folding import fold as fold
 from embed_service.retrieval.text.lexicon import FILLERS, VERB_ENDS
 from embed_service.retrieval.text.tagger import CONTENT_TAGS, GRAMMAR_TAGS, HINT_TAGS, NOUN_TAGS, tagged
-from service_kit.text import normalize, without_invisible
+from service_kit.text import normalize
 
 # Longer runs are cut, because mecab takes quadratic time on unbroken text.
 WORD_CHARS = 24
@@ -27,6 +28,7 @@ WORD = re.compile(
     rf"[가-힣]{{1,{WORD_CHARS}}}"
     rf"|\d{{1,{WORD_CHARS}}}(?:,\d{{3}}(?!\d)){{0,6}}(?:\.\d{{1,6}})?"
     rf"|[{_IDEOGRAPH}]"
+    r"|[a-z](?:(?<![/&.].)[/&.][a-z](?![/&.]?[a-z])|(?:\+\+|[+#](?!\d))(?![a-z]))"  # A/S, C++
     rf"|[^\W\d_가-힣{_IDEOGRAPH}]{{1,{WORD_CHARS}}}"
 )
 _SHORT_VERB = re.compile("([^안못뭐잘더왜])(?:해요|해서|했|합니다|하[기고는면지])")
@@ -52,15 +54,22 @@ class Word(NamedTuple):
     terms: tuple[int, ...]
     # The terms that carry meaning: morphemes or a stem, less the fillers.
     content: tuple[int, ...]
+    # The spellings in it that a query can be completed or corrected to.
+    names: tuple[str, ...]
 
 
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()  # It is not safe to share between threads.
 
 
-def fold(text: str) -> str:
-    """One form for upper and lower case, full-width letters and decomposed Hangul."""
-    return normalize("NFKC", without_invisible(text)).casefold()
+def term_of(text: str) -> int:
+    return mmh3.hash64(text)[0]
+
+
+@lru_cache(CACHED_WORDS)
+def name_term(name: str) -> int:
+    """Marks the documents that have this very spelling. It is never among a query's terms."""
+    return term_of(f"={name}")
 
 
 def read(folded: str) -> list[Word]:
@@ -69,12 +78,16 @@ def read(folded: str) -> list[Word]:
 
 def terms(words: Sequence[Word]) -> list[int]:
     """Each word's terms, and one across each gap, so that spacing hardly matters."""
-    found = [term for word in words for term in word.terms]
+    return [term for word in words for term in word.terms] + gaps(words)
+
+
+def gaps(words: Sequence[Word]) -> list[int]:
+    found = []
     for left, right in pairwise(words):
         if left.kind != "latin" or right.kind != "latin":
             end = left.stem if left.kind in ("latin", "number") else left.stem[-1]
             start = right.stem if right.kind in ("latin", "number") else right.stem[0]
-            found.append(hash(f"{end} {start}"))
+            found.append(term_of(f"{end} {start}"))
     return found
 
 
@@ -88,7 +101,7 @@ def spelling(words: Sequence[Word]) -> list[int]:
 
 
 def bigrams(syllables: str) -> list[int]:
-    return [hash(f"{left} {right}") for left, right in pairwise(syllables)]
+    return [term_of(f"{left} {right}") for left, right in pairwise(syllables)]
 
 
 @lru_cache(maxsize=CACHED_WORDS)
@@ -97,15 +110,22 @@ def word(text: str) -> Word:
     if "가" <= text[0] <= "힣":
         return _korean(text)
     kind: Kind
+    own: tuple[int, ...]
     if text[0].isdecimal():
         kind, stem = "number", text.replace(",", "")
+    elif len(text) == 3 and text[1] in "/&.":
+        # A/S is AS, and the sizes S/M are S and M.
+        joined = word(text[::2])
+        own = (*joined.terms, *map(term_of, text[::2]))
+        return joined._replace(text=text, terms=own, content=joined.terms)
     elif (plain := _ACCENTS.sub("", normalize("NFD", text))).isascii():
         with _stemmer_lock:
             kind, stem = "latin", _stemmer.stemWord(plain)
     else:
         kind, stem = "other", text
-    own = (hash(stem),)
-    return Word(text, kind, stem, (stem,), (), False, False, own, () if text in FILLERS else own)
+    own = (term_of(stem),)
+    names = (text,) if kind == "latin" and len(text) > 1 and text.isascii() else ()
+    return Word(text, kind, stem, (stem,), (), False, False, own, () if text in FILLERS else own, names)
 
 
 def _korean(text: str) -> Word:
@@ -129,6 +149,7 @@ def _korean(text: str) -> Word:
     stem = "".join(pieces[: len(found)])
     # Short names that the dictionary lacks are easily taken for a syllable and an ending.
     spelt = text if len(text) == 2 else stem
+    names = {*nouns, text if is_noun else "", stem if nouns and stem.endswith(nouns[-1]) else ""}
     return Word(
         text,
         "noun" if is_noun else "inflected",
@@ -137,6 +158,7 @@ def _korean(text: str) -> Word:
         nouns,
         all(morpheme.tag in ("NNG", "XSN", "XPN") for morpheme in found),
         is_verb,
-        (*map(hash, meanings + hints), *bigrams(spelt)),
-        tuple(hash(meaning) for meaning in meanings if meaning not in FILLERS),
+        (*map(term_of, meanings + hints), *bigrams(spelt)),
+        tuple(term_of(meaning) for meaning in meanings if meaning not in FILLERS),
+        tuple(name for name in names if len(name) > 1),
     )

@@ -37,9 +37,9 @@ def snapshot_of(listings):
     return Snapshot(analyse).apply([entry(each, *each.split("|")) for each in listings], [])
 
 
-def keyword_search(snapshot, text, synonyms=SYNONYMS):
+def keyword_search(snapshot, text, synonyms=SYNONYMS, listings=True):
     """The ids that match, best first, and the corrected query."""
-    query = understand(text, snapshot.index, synonyms)
+    query = understand(text, snapshot.index, synonyms, listings=listings)
     ranked = fusion.best_first(
         fusion.fuse(snapshot.rows(None), None, keyword_scores.score(query, snapshot.index), 0), 100
     )

@@ -81,10 +81,10 @@ def test_an_accessory_wins_when_it_is_asked_for():
 )
 def test_each_rule_reports_its_own_factor(typed, thing, other, rule):
     index = snapshot_of([thing, other]).index
-    kept, demoted = keyword_scores.score(understand(typed, index, SYNONYMS), index).rules[rule]
+    kept, demoted = keyword_scores.score(understand(typed, index, SYNONYMS, listings=True), index).rules[rule]
     assert 0 < demoted < kept == 1
 
 
 def test_no_rule_applies_to_a_sentence():
     index = snapshot_of([BIKE]).index
-    assert keyword_scores.score(understand("자전거는 어디에 세우나요?", index, SYNONYMS), index).rules == {}
+    assert keyword_scores.score(understand("자전거는 어디에 세우나요?", index, SYNONYMS, listings=True), index).rules == {}
