@@ -1,6 +1,7 @@
 """One Claude call: its whole text, or a ClaudeFailure."""
 
 import asyncio
+import copy
 import logging
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import anthropic
 
 from orchestrator import metrics
-from orchestrator.claude.models import CACHE_WRITE_FACTOR, KNOWN
+from orchestrator.claude.models import CACHE_WRITE_FACTOR, price_of
 from orchestrator.config.schema import Price
 from orchestrator.errors import ClaudeFailure
 from orchestrator.reply import Usage
@@ -39,6 +40,13 @@ class Claude:
         )
         # The SDK's response objects cost a quarter of a turn's CPU time, so the JSON is read as it is.
         self._messages = self._sdk.messages.with_raw_response
+        self._charge: Callable[[float], None] = lambda _: None
+
+    def metered(self, charge: Callable[[float], None]) -> "Claude":
+        """The same connections, with the cost of every call, also an abandoned one, passed to `charge`."""
+        metered = copy.copy(self)
+        metered._charge = charge
+        return metered
 
     async def close(self) -> None:
         await self._sdk.close()
@@ -72,7 +80,7 @@ class Claude:
         except Exception as error:
             raise _reported(error, model) from None
         finally:
-            _account(usage, model, tokens, prices)
+            self._charge(_account(usage, model, tokens, prices))
         metrics.CLAUDE_CALLS.labels(model, "ok").inc()
         return text
 
@@ -132,19 +140,21 @@ def _count(reported: Mapping[str, int | None], tokens: dict[str, int]) -> None:
         tokens[kind] = int(reported.get(kind) or tokens[kind])
 
 
-def _account(usage: Usage, model: str, tokens: dict[str, int], prices: Mapping[str, Price]) -> None:
+def _account(usage: Usage, model: str, tokens: dict[str, int], prices: Mapping[str, Price]) -> float:
+    """Returns the cost, which is 0 if the model's price is unknown."""
     for kind, count in tokens.items():
         setattr(usage, kind, getattr(usage, kind) + count)
         metrics.CLAUDE_TOKENS.labels(model, kind.removesuffix("_tokens")).inc(count)
-    price = prices.get(model) or (KNOWN[model].price if model in KNOWN else None)
+    price = price_of(model, prices)
     if price is None:
         usage.cost_usd = None
-        return
+        return 0
     rates = (price.input, price.output, price.cache_read, price.input * CACHE_WRITE_FACTOR)
     cost = sum(tokens[kind] * rate for kind, rate in zip(_TOKEN_KINDS, rates, strict=True)) / 1e6
     metrics.CLAUDE_COST.labels(model).inc(cost)
     if usage.cost_usd is not None:
         usage.cost_usd = round(usage.cost_usd + cost, 9)
+    return cost
 
 
 def _kind(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """What is known about each Claude model."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from orchestrator.config.schema import Price
@@ -23,3 +24,7 @@ KNOWN = {
     "claude-haiku-4-5": Model(Price(input=1, output=5, cache_read=0.1), 4096, False),
 }
 KNOWN["claude-haiku-4-5-20251001"] = KNOWN["claude-haiku-4-5"]
+
+
+def price_of(model: str, configured: Mapping[str, Price]) -> Price | None:
+    return configured.get(model) or (KNOWN[model].price if model in KNOWN else None)
