@@ -15,11 +15,12 @@ from embed_service.rpc.server import check_port_is_free, listening
 from embed_service.rpc.service import methods_by_name
 from embed_service.search.searcher import Searcher
 from embed_service.settings import Settings
-from embed_service.storage import chroma
 from embed_service.storage.catalog import Catalog
+from embed_service.storage.derived import Derived
+from embed_service.storage.embedding import VectorMaker
+from embed_service.storage.entries import EntryReader
 from embed_service.storage.store import Store
 from embed_service.storage.tables import MIGRATIONS
-from embed_service.storage.vectors import VectorIndex
 from service_kit import process
 from service_kit.database import open_database
 
@@ -30,7 +31,8 @@ async def serve(settings: Settings) -> None:
     # The inference threads need the interpreter only briefly; by default they would wait 5 ms for it.
     sys.setswitchinterval(0.0005)
     async with AsyncExitStack() as stack:
-        catalog = Catalog(stack.enter_context(open_database(settings, "catalog", MIGRATIONS)))
+        database = stack.enter_context(open_database(settings, "catalog", MIGRATIONS))
+        catalog = Catalog(database)
         check_port_is_free(settings.host, settings.grpc_port, "--grpc-port")
         if settings.metrics_port:
             check_port_is_free(settings.host, settings.metrics_port, "--metrics-port")
@@ -43,12 +45,10 @@ async def serve(settings: Settings) -> None:
             await reranker.load()
         searcher = await Searcher.create(embedder, reranker, settings.synonyms, settings.cache_dir)
 
-        url = settings.chroma_url
-        opened = chroma.Server(url) if url else chroma.Folder.open(settings.data_dir / "catalog" / "chroma")
-        vectors = VectorIndex(opened, embedder.fingerprint)
-        stack.callback(vectors.close)
-        store = Store(catalog, vectors, embedder)
-        await store.load(owns_index=not url)
+        derived = Derived(database, embedder.fingerprint)
+        vectors = VectorMaker(embedder, derived)
+        store = Store(catalog, vectors, EntryReader(embedder, derived, vectors))
+        await store.load()
         if catalog.is_shared:
             stack.callback(asyncio.create_task(store.follow()).cancel)
 

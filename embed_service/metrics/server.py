@@ -4,7 +4,7 @@ import logging
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import ThreadingHTTPServer
 
@@ -21,6 +21,20 @@ log = logging.getLogger(__name__)
 def serving_metrics(port: int, settings: Settings) -> Iterator[None]:
     class Handler(MetricsHandler):
         timeout = 10
+
+        def handle(self) -> None:
+            # `timeout` bounds each read, but not a request that arrives a byte at a time.
+            deadline = threading.Timer(self.timeout, self._hang_up)
+            deadline.daemon = True
+            deadline.start()
+            try:
+                super().handle()
+            finally:
+                deadline.cancel()
+
+        def _hang_up(self) -> None:
+            with suppress(OSError):
+                self.connection.shutdown(socket.SHUT_RDWR)
 
         def do_GET(self) -> None:
             if access_of(self.headers.get("Authorization", ""), settings) is Access.FULL:

@@ -86,9 +86,9 @@ class Embedder:
                     self._cache[key] = found[key]
         return [found[key] for key in keys]
 
-    async def embed_to_store(self, passages: Sequence[str]) -> list[Floats]:
+    async def embed_to_store(self, texts: Sequence[str], role: Role = "passage") -> list[Floats]:
         """Skips the cache and the queue's limit, so callers must pass only a few passages at a time."""
-        tokens = await self._tokenize(passages, "passage")
+        tokens = await self._tokenize(texts, role)
         return await self.scheduler.run(self.engine, tokens, self.scheduler.bulk)
 
     async def _tokenize(self, texts: Sequence[str], role: Role) -> list[Tokens]:

@@ -7,17 +7,15 @@ import sqlalchemy as sa
 from chaja import InvalidRequest, limits
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.models.embedder import Embedder
-from embed_service.retrieval.index.snapshot import Entry
 from embed_service.rpc.checks import check_count, check_key, check_length, check_text
-from embed_service.rpc.documents import collection_name, to_message, to_records
-from embed_service.storage.catalog import Head, Write
+from embed_service.rpc.documents import PAGE_BYTES, collection_name, to_message, to_records
+from embed_service.storage.catalog import Head
 from embed_service.storage.mirror import View
+from embed_service.storage.records import Record
 from embed_service.storage.store import Store
-from embed_service.storage.tables import Record, documents
+from embed_service.storage.tables import documents
 from embed_service.storage.threads import in_thread
-
-# Under the 4 MiB that gRPC clients accept by default.
-_PAGE_BYTES = 3_000_000
+from embed_service.storage.writes import Write
 
 
 class Collections:
@@ -29,14 +27,14 @@ class Collections:
     async def Upsert(self, request: pb.UpsertRequest) -> pb.UpsertResponse:
         name = collection_name(request.collection)
         self._admit_write()
-        records = await to_records(request.documents)
-        _, view = await self._store.commit(Write(name, records), await self._store.prepare(name, records))
-        return pb.UpsertResponse(revision=self._revision(view.head))
+        write = Write(name, await to_records(request.documents))
+        _, head = await self._store.commit(write, await self._store.prepare(write))
+        return pb.UpsertResponse(revision=self._revision(head))
 
     async def Delete(self, request: pb.DeleteRequest) -> pb.DeleteResponse:
         name, ids = collection_name(request.collection), _ids(request)
-        counts, view = await self._store.commit(Write(name, deleted_ids=ids, creates=False), {})
-        return pb.DeleteResponse(deleted=counts.removed, revision=self._revision(view.head))
+        plan, head = await self._store.commit(Write(name, deleted_ids=ids, creates=False))
+        return pb.DeleteResponse(deleted=plan.counts.removed, revision=self._revision(head))
 
     async def ReplaceSource(self, stream: AsyncIterator[pb.ReplaceSourceRequest]) -> pb.ReplaceSourceResponse:
         first = message = await anext(stream, None)
@@ -48,7 +46,7 @@ class Collections:
         check_length("settings", first.settings, limits.SOURCE_SETTINGS_CHARS)
         self._admit_write()
         records: dict[str, Record] = {}
-        prepared: dict[bytes, Entry] = {}
+        prepared: set[bytes] = set()
         size = 0
         while message is not None:
             _check_continues(first, message)
@@ -60,16 +58,17 @@ class Collections:
             check_count("documents in one source", len(records), limits.SOURCE_DOCUMENTS)
             check_count("bytes in one source", size, limits.SOURCE_BYTES)
             if not first.dry_run:
-                prepared |= await self._store.prepare(name, batch)
+                prepared |= await self._store.prepare(Write(name, batch))
             message = await anext(stream, None)
 
         settings = first.settings if first.HasField("settings") else None
         write = Write(name, list(records.values()), source=first.source, settings=settings)
         if first.dry_run:
-            counts = await in_thread(self._store.catalog.preview, write)
-            return pb.ReplaceSourceResponse(**counts._asdict())
-        counts, view = await self._store.commit(write, prepared)
-        return pb.ReplaceSourceResponse(**counts._asdict(), revision=self._revision(view.head))
+            plan = await in_thread(self._store.catalog.preview, write)
+            return pb.ReplaceSourceResponse(**plan.counts._asdict())
+        # Only the whole source tells which sections have moved, and bring phrasings with them.
+        plan, head = await self._store.commit(write, prepared | await self._store.prepare(write))
+        return pb.ReplaceSourceResponse(**plan.counts._asdict(), revision=self._revision(head))
 
     async def GetCollection(self, request: pb.GetCollectionRequest) -> pb.Collection:
         name = collection_name(request.collection)
@@ -104,7 +103,7 @@ class Collections:
         from_source = documents.c.source == request.source if request.HasField("source") else sa.true()
         where = sa.and_(documents.c.id > request.page_token, from_source)
         head, records, has_more = await in_thread(
-            self._store.catalog.read, name, where, request.page_size or 100, _PAGE_BYTES
+            self._store.catalog.read, name, where, request.page_size or 100, PAGE_BYTES
         )
         return pb.ListDocumentsResponse(
             documents=map(to_message, records),

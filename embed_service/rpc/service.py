@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 from embed_service.models.embedder import Embedder
 from embed_service.models.files import digest
 from embed_service.rpc.collections import Collections
+from embed_service.rpc.edits import Edits
 from embed_service.rpc.queries import Queries
 from embed_service.search.searcher import Searcher
 from embed_service.storage.catalog import Head
@@ -22,5 +23,9 @@ def methods_by_name(embedder: Embedder, searcher: Searcher, store: Store) -> Met
     def revision(head: Head) -> str:
         return f"{head.revision}-{head.stamp}-{ranking}"
 
-    groups = Queries(embedder, searcher, store, revision), Collections(embedder, store, revision)
+    groups = (
+        Queries(embedder, searcher, store, revision),
+        Collections(embedder, store, revision),
+        Edits(embedder, store, revision),
+    )
     return {name: getattr(group, name) for group in groups for name in dir(group) if name[0].isupper()}

@@ -1,1 +1,1 @@
-"""Documents in the SQL catalog, their vectors in Chroma, and both in memory for searching."""
+"""Documents and their vectors in the SQL catalog, mirrored in memory and, at size, indexed by Chroma."""

@@ -1,21 +1,22 @@
 """The SQL catalog: the source of truth for documents. Every call blocks."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from chaja import InvalidRequest, NotFound, Source
+from chaja import NotFound, Source
 from embed_service.keys import text_key
-from embed_service.storage.tables import Record, collections, documents, sources, tombstones
+from embed_service.storage import claims, derived
+from embed_service.storage.records import Record
+from embed_service.storage.tables import chunks, collections, documents, sources, tombstones
+from embed_service.storage.writes import RECORDS, Plan, Write, plan
 from service_kit.database import Database
 
 # A replica further behind than this many commits reads the collection again.
 TOMBSTONE_REVISIONS = 10_000
-
-_RECORDS = sa.select(documents.c.id, documents.c.source, documents.c.digest, documents.c.content)
 
 
 class Head(NamedTuple):
@@ -24,24 +25,6 @@ class Head(NamedTuple):
     birth: str
     revision: int
     stamp: str
-
-
-class Counts(NamedTuple):
-    added: int
-    changed: int
-    removed: int
-
-
-@dataclass(frozen=True)
-class Write:
-    collection: str
-    records: Sequence[Record] = ()
-    deleted_ids: Sequence[str] = ()
-    # If set, this source's other documents are deleted.
-    source: str | None = None
-    settings: str | None = None
-    # Whether a missing collection is made.
-    creates: bool = True
 
 
 @dataclass(frozen=True)
@@ -79,52 +62,72 @@ class Catalog:
                 behind = head.revision - known.revision
                 if known == head or 0 < behind <= TOMBSTONE_REVISIONS:
                     since = known.revision
-            changed = _RECORDS.where(documents.c.collection == name, documents.c.revision > since)
+            changed = RECORDS.where(documents.c.collection == name, documents.c.revision > since)
             rows = connection.execute(changed.order_by(documents.c.revision, documents.c.id))
-            records = [Record(*row) for row in rows]
+            records = list(map(Record._make, rows.all()))
             deleted = sa.select(tombstones.c.id_digest).where(
                 tombstones.c.collection == name, tombstones.c.revision > since
             )
             return Delta(head, records, list(connection.scalars(deleted)), is_whole=since < 0)
 
-    def preview(self, write: Write) -> Counts:
+    def search_keys(self, name: str, after: int, up_to: int) -> list[bytes]:
+        """Of the documents that were last written between these revisions."""
+        query = sa.select(documents.c.search_key).where(
+            documents.c.collection == name, documents.c.revision > after, documents.c.revision <= up_to
+        )
         with self._database.read() as connection:
-            return _plan(connection, write)[0]
+            return list(connection.scalars(query))
 
-    def commit(self, write: Write) -> Counts:
+    def preview(self, write: Write) -> Plan:
+        with self._database.read() as connection:
+            return plan(connection, write)
+
+    def commit(self, write: Write, prepared: Set[bytes]) -> tuple[Plan, Head]:
+        """`prepared` holds the search keys whose vectors were stored for this write, used or not."""
         name = write.collection
         with self._database.write() as connection:
-            if not (write.creates or _head(connection, name)):
-                raise no_collection(name)
-            # Writing the row, new or not, takes its lock; so revisions are given in commit order.
-            create = self._database.insert(collections).values(
-                name=name, birth=_token(), revision=0, stamp=_token()
-            )
-            locking = create.on_conflict_do_update(
-                index_elements=["name"], set_={"birth": collections.c.birth}
-            )
-            revision = connection.execute(locking.returning(collections.c.revision)).scalar_one() + 1
-            counts, records, deleted_ids = _plan(connection, write)
-            if any(counts):
-                self._store(connection, name, revision, records, deleted_ids)
+            head = self._lock(connection, name, write.creates)
+            planned = plan(connection, write)
+            if any(planned.counts):
+                head = Head(head.birth, head.revision + 1, _token())
+                _store(connection, name, head, planned)
+                claims.follow(connection, name, planned)
             if write.settings is not None:
                 _keep_settings(connection, write)
-        if counts.changed or counts.removed:
+            doubtful = {*prepared, *(record.search_key for record in planned.displaced.values())}
+            doubtful -= {record.search_key for record in planned.records}
+            forgotten = derived.forget_unused(connection, name, doubtful)
+        if planned.displaced or forgotten:
             self._database.erase_deleted()
-        return counts
+        return planned, head
 
     def drop(self, name: str) -> None:
         with self._database.write() as connection:
             if not connection.execute(collections.delete().where(collections.c.name == name)).rowcount:
                 raise no_collection(name)
+            derived.forget_collection(connection, name)
         self._database.erase_deleted()
+
+    def claim(
+        self, name: str, limit: int, seconds: int, max_bytes: int
+    ) -> tuple[list[Record], claims.Backlog]:
+        """Lends out documents that have no written phrasings."""
+        with self._database.read() as connection:
+            if not _head(connection, name):
+                raise no_collection(name)
+            backlog = claims.count(connection, name)
+        if not (limit and backlog.documents):
+            return [], backlog
+        with self._database.write() as connection:
+            self._lock(connection, name, creates=False)
+            return claims.lease(connection, name, limit, seconds, max_bytes), backlog
 
     def read(
         self, name: str, where: sa.ColumnElement[bool], max_records: int, max_bytes: int
     ) -> tuple[Head, list[Record], bool]:
         """Records in id order up to either limit, and whether more match."""
         query = (
-            _RECORDS.where(documents.c.collection == name, where)
+            RECORDS.where(documents.c.collection == name, where)
             .order_by(documents.c.id)
             .limit(max_records + 1)
         )
@@ -133,11 +136,11 @@ class Catalog:
                 raise no_collection(name)
             records: list[Record] = []
             with connection.execute(query.execution_options(yield_per=32)) as rows:
-                for row in rows:
-                    max_bytes -= len(row.content.encode()) + len(row.id.encode()) + len(row.source.encode())
+                for record in map(Record._make, rows):
+                    max_bytes -= record.size
                     if len(records) == max_records or (records and max_bytes < 0):
                         return head, records, True
-                    records.append(Record(*row))
+                    records.append(record)
             return head, records, False
 
     def sources(self, name: str) -> list[Source]:
@@ -151,39 +154,34 @@ class Catalog:
         names = sorted({*counts, *settings} - {""})
         return [Source(source, counts.get(source, 0), settings.get(source, "")) for source in names]
 
-    def _store(
-        self,
-        connection: sa.Connection,
-        name: str,
-        revision: int,
-        records: list[Record],
-        deleted_ids: list[str],
-    ) -> None:
-        stamped = {"collection": name, "revision": revision}
-        for ids in _chunks([*deleted_ids, *(record.id for record in records)]):
-            connection.execute(
-                documents.delete().where(documents.c.collection == name, documents.c.id.in_(ids))
+    def _lock(self, connection: sa.Connection, name: str, creates: bool) -> Head:
+        """Takes the lock of the collection's row, so that revisions are given in commit order."""
+        if creates:
+            create = self._database.insert(collections).values(
+                name=name, birth=_token(), revision=0, stamp=_token()
             )
-        if records:
-            rows = [
-                {
-                    "id": each.id,
-                    "source": each.source,
-                    "digest": each.digest,
-                    "content": each.content,
-                    **stamped,
-                }
-                for each in records
-            ]
-            connection.execute(documents.insert(), rows)
-        if deleted_ids:
-            connection.execute(
-                tombstones.insert(), [{"id_digest": text_key(id), **stamped} for id in deleted_ids]
-            )
-            expired = tombstones.c.revision <= revision - TOMBSTONE_REVISIONS
-            connection.execute(tombstones.delete().where(tombstones.c.collection == name, expired))
-        advance = collections.update().where(collections.c.name == name)
-        connection.execute(advance.values(revision=revision, stamp=_token()))
+            # Writing the row, new or not, takes its lock.
+            same = {"birth": collections.c.birth}
+            connection.execute(create.on_conflict_do_update(index_elements=["name"], set_=same))
+        locking = sa.select(collections).where(collections.c.name == name).with_for_update()
+        if not (row := connection.execute(locking).first()):
+            raise no_collection(name)
+        return Head(*row[1:])
+
+
+def _store(connection: sa.Connection, name: str, head: Head, planned: Plan) -> None:
+    stamped = {"collection": name, "revision": head.revision}
+    for ids in chunks(planned.displaced):
+        connection.execute(documents.delete().where(documents.c.collection == name, documents.c.id.in_(ids)))
+    if planned.records:
+        connection.execute(documents.insert(), [record._asdict() | stamped for record in planned.records])
+    if planned.deleted_ids:
+        rows = [{"id_digest": text_key(id), **stamped} for id in planned.deleted_ids]
+        connection.execute(tombstones.insert(), rows)
+        expired = tombstones.c.revision <= head.revision - TOMBSTONE_REVISIONS
+        connection.execute(tombstones.delete().where(tombstones.c.collection == name, expired))
+    advance = collections.update().where(collections.c.name == name)
+    connection.execute(advance.values(revision=head.revision, stamp=head.stamp))
 
 
 def _head(connection: sa.Connection, name: str) -> Head | None:
@@ -197,37 +195,6 @@ def _keep_settings(connection: sa.Connection, write: Write) -> None:
     if write.settings:
         row = {"collection": write.collection, "name": write.source, "settings": write.settings.encode()}
         connection.execute(sources.insert(), row)
-
-
-def _plan(connection: sa.Connection, write: Write) -> tuple[Counts, list[Record], list[str]]:
-    """The records that differ from what is stored, and the stored ids to delete."""
-    here = documents.c.collection == write.collection
-    ids = [record.id for record in write.records]
-    summary = sa.select(documents.c.id, documents.c.source, documents.c.digest).where(here)
-    stored = {
-        row.id: row
-        for chunk in _chunks([*ids, *write.deleted_ids])
-        for row in connection.execute(summary.where(documents.c.id.in_(chunk)))
-    }
-    deleted_ids = [id for id in dict.fromkeys(write.deleted_ids) if id in stored]
-    if write.source is not None:
-        if taken := next((row for row in stored.values() if row.source != write.source), None):
-            raise InvalidRequest(
-                f"the id {taken.id[:60]!r} belongs to another source, {taken.source[:60]!r}; "
-                "delete that document first, or choose another id"
-            )
-        before = connection.scalars(sa.select(documents.c.id).where(here, documents.c.source == write.source))
-        deleted_ids = list(set(before).difference(ids))
-    records = [
-        each for each in write.records if each.id not in stored or stored[each.id].digest != each.digest
-    ]
-    changed = sum(record.id in stored for record in records)
-    return Counts(len(records) - changed, changed, len(deleted_ids)), records, deleted_ids
-
-
-def _chunks(ids: list[str]) -> Iterator[Iterable[str]]:
-    # Databases cap a statement's parameters.
-    return (ids[start : start + 1000] for start in range(0, len(ids), 1000))
 
 
 def _token() -> str:

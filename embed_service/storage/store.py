@@ -1,4 +1,4 @@
-"""Keeps the catalog, the vector index and the mirrors in step.
+"""Keeps the catalog and the mirrors in step.
 
 Vectors are stored first, then the catalog commits, then the mirror catches up. Catching up is the only way
 that a mirror changes, so one code path serves a write, a start and another replica's write.
@@ -6,42 +6,39 @@ that a mirror changes, so one code path serves a write, a start and another repl
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Set
 from weakref import WeakValueDictionary
 
-from embed_service.models.embedder import Embedder
-from embed_service.retrieval.index.snapshot import Entry
-from embed_service.storage.catalog import Catalog, Counts, Write, no_collection
-from embed_service.storage.indexing import index
+from embed_service.storage.catalog import Catalog, Head, no_collection
+from embed_service.storage.embedding import VectorMaker
+from embed_service.storage.entries import EntryReader
 from embed_service.storage.mirror import Mirror, View
-from embed_service.storage.tables import Record
+from embed_service.storage.tables import chunks
 from embed_service.storage.threads import in_thread
-from embed_service.storage.vectors import VectorIndex
+from embed_service.storage.writes import Plan, Write
 
 log = logging.getLogger(__name__)
 
 _FOLLOW_SECONDS = 0.2
+# A large load is applied in steps, to bound its memory.
+_RECORDS_PER_STEP = 16_000
 
 
 class Store:
-    def __init__(self, catalog: Catalog, vectors: VectorIndex, embedder: Embedder) -> None:
+    def __init__(self, catalog: Catalog, vectors: VectorMaker, entries: EntryReader) -> None:
         self.catalog = catalog
         self._vectors = vectors
-        self._embedder = embedder
+        self._entries = entries
         self._mirrors: dict[str, Mirror] = {}
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         # Collections whose mirror failed to catch up with a commit.
         self._behind: set[str] = set()
 
-    async def load(self, owns_index: bool) -> None:
+    async def load(self) -> None:
         for name in await in_thread(self.catalog.heads):
             await self._refresh(name)
             if mirror := self._mirrors.get(name):
                 log.info("collection %s: %d documents", name, len(mirror.view.snapshot))
-                await self._vectors.release_others(name, mirror.uses)
-        # On a shared server, other replicas may still run another model.
-        if owns_index:
-            await self._vectors.drop_others(self._mirrors)
 
     async def follow(self) -> None:
         """Runs until cancelled, taking in other replicas' writes."""
@@ -73,22 +70,19 @@ class Store:
             raise no_collection(name)
         return self._mirrors[name].view
 
-    async def prepare(self, name: str, records: Sequence[Record]) -> dict[bytes, Entry]:
-        """The slow part of a write. It changes nothing that a reader sees."""
-        mirror = self._mirrors.get(name)
-        new = [record for record in records if not (mirror and mirror.holds(record))]
-        return await index(name, new, self._embedder, self._vectors)
+    async def prepare(self, write: Write) -> set[bytes]:
+        """The slow part of a write. It changes nothing that a reader sees. Returns the search keys."""
+        plan = await in_thread(self.catalog.preview, write)
+        if plan.records:
+            await self._vectors.prepare(write.collection, plan.records, plan.displaced.values())
+        return {record.search_key for record in plan.records}
 
-    async def commit(self, write: Write, prepared: Mapping[bytes, Entry]) -> tuple[Counts, View]:
-        async def commit() -> tuple[Counts, View]:
+    async def commit(self, write: Write, prepared: Set[bytes] = frozenset()) -> tuple[Plan, Head]:
+        async def commit() -> tuple[Plan, Head]:
             async with self._lock(write.collection):
-                counts = await in_thread(self.catalog.commit, write)
-                unused = await self._catch_up(write.collection, prepared)
-                if unused:
-                    await self._vectors.release(
-                        write.collection, unused, self._mirrors[write.collection].uses
-                    )
-            return counts, await self.view(write.collection)
+                committed = await in_thread(self.catalog.commit, write, prepared)
+                await self._catch_up(write.collection)
+            return committed
 
         # Shielded, so that a cancelled call cannot leave the mirror behind the catalog.
         return await asyncio.shield(commit())
@@ -98,7 +92,6 @@ class Store:
             async with self._lock(name):
                 await in_thread(self.catalog.drop, name)
                 self._mirrors.pop(name, None)
-                await self._vectors.drop(name)
 
         await asyncio.shield(drop())
 
@@ -107,7 +100,7 @@ class Store:
 
     async def _refresh(self, name: str) -> None:
         async with self._lock(name):
-            await self._catch_up(name, {})
+            await self._catch_up(name)
 
     async def _refresh_or_log(self, name: str) -> None:
         try:
@@ -115,20 +108,21 @@ class Store:
         except Exception:
             log.exception("cannot read the changes to %s", name)
 
-    async def _catch_up(self, name: str, prepared: Mapping[bytes, Entry]) -> list[bytes]:
+    async def _catch_up(self, name: str) -> None:
         mirror = self._mirrors.get(name)
         try:
-            known = mirror.view.head if mirror else None
-            delta = await in_thread(self.catalog.changes_since, name, known)
-            unused = []
+            delta = await in_thread(self.catalog.changes_since, name, mirror.view.head if mirror else None)
             if delta is None:
                 self._mirrors.pop(name, None)
             else:
-                rest = [record for record in delta.records if record.digest not in prepared]
-                entries = {**prepared, **await index(name, rest, self._embedder, self._vectors)}
                 if mirror is None or delta.is_whole:
                     mirror = Mirror(delta.head)
-                unused = await in_thread(mirror.apply, delta, entries)
+                snapshot = mirror.view.snapshot
+                for records in chunks(delta.records, _RECORDS_PER_STEP):
+                    entries = await self._entries.read(name, records, indexed=-1)
+                    snapshot = await in_thread(snapshot.apply, entries, ())
+                ids = [record.id for record in delta.records]
+                await in_thread(mirror.advance, delta.head, snapshot, ids, delta.deleted)
                 self._mirrors[name] = mirror
         except Exception:
             # Replicas retry in `follow`. A single service does not run that, so it retries on the next read.
@@ -136,4 +130,3 @@ class Store:
                 self._behind.add(name)
             raise
         self._behind.discard(name)
-        return unused

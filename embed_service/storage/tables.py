@@ -1,13 +1,13 @@
-"""The catalog's tables as the newest migration leaves them, and a document's form in them."""
+"""The catalog's tables as the newest migration leaves them."""
 
-import json
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import TypeVar
 
 import sqlalchemy as sa
 
-from embed_service.keys import text_key
+T = TypeVar("T")
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -31,8 +31,10 @@ documents = sa.Table(
     sa.Column("source", sa.Text),
     sa.Column("revision", sa.BigInteger),
     sa.Column("digest", sa.LargeBinary),
-    # Title, text and metadata as JSON, which also escapes the NUL that PostgreSQL cannot hold.
+    # A `Content` as JSON, which also escapes the NUL that PostgreSQL cannot hold.
     sa.Column("content", sa.Text),
+    # Finds its vectors and its analysis. Documents that are searched by the same words share them.
+    sa.Column("search_key", sa.LargeBinary),
 )
 tombstones = sa.Table(
     "tombstones",
@@ -49,25 +51,43 @@ sources = sa.Table(
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column("settings", sa.LargeBinary),
 )
+# The documents that have no written phrasings yet.
+unphrased = sa.Table(
+    "unphrased",
+    schema,
+    sa.Column("collection", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("characters", sa.Integer),
+    # In Unix seconds, as are all times here.
+    sa.Column("leased_until", sa.Double),
+)
+
+# The last two tables are derived from the documents. What is missing from them is made again.
+vectors = sa.Table(
+    "vectors",
+    schema,
+    sa.Column("collection", sa.Text, primary_key=True),
+    sa.Column("search_key", sa.LargeBinary, primary_key=True),
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("made_at", sa.Double),
+    # The other columns are those of `Packed`.
+    sa.Column("passages", sa.Integer),
+    sa.Column("vector_keys", sa.LargeBinary),
+    sa.Column("halves", sa.LargeBinary),
+)
+analyses = sa.Table(
+    "analyses",
+    schema,
+    sa.Column("collection", sa.Text, primary_key=True),
+    sa.Column("search_key", sa.LargeBinary, primary_key=True),
+    # A hash of the code and the model that made it.
+    sa.Column("maker", sa.Text),
+    sa.Column("analysis", sa.LargeBinary),
+)
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
-    """A document as the catalog stores it."""
-
-    id: str
-    source: str
-    # Covers the whole document: equal digests mean that nothing changed.
-    digest: bytes
-    content: str
-
-    @classmethod
-    def encode(cls, id: str, source: str, title: str, text: str, metadata: dict[str, Any]) -> Self:
-        fields = {"title": title, "text": text, "metadata": metadata}
-        content = json.dumps(fields, ensure_ascii=False, sort_keys=True)
-        return cls(id, source, text_key(f"{id}\0{source}\0{content}"), content)
-
-    def decode(self) -> tuple[str, str, dict[str, Any]]:
-        """The title, the text and the metadata."""
-        fields = json.loads(self.content)
-        return fields["title"], fields["text"], fields["metadata"]
+def chunks(values: Iterable[T], size: int = 1_000) -> Iterator[list[T]]:
+    """Databases cap a statement's parameters."""
+    rest = iter(values)
+    while chunk := list(islice(rest, size)):
+        yield chunk

@@ -5,8 +5,9 @@ import zlib
 
 import numpy as np
 
-from embed_service.retrieval.analysis import analyse
-from embed_service.retrieval.index.snapshot import Entry, Snapshot
+from embed_service.retrieval.analysis import analyse, analyse_phrasings
+from embed_service.retrieval.index.segment import Entry, StoredDocument
+from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.query.understanding import understand
 from embed_service.retrieval.ranking import fusion, keyword_scores
 from embed_service.retrieval.text.passages import split
@@ -27,14 +28,22 @@ def vector(text):
     return values / np.linalg.norm(values)
 
 
-def entry(id, title="", text="", **metadata):
+def entry(id, title="", text="", phrasings=(), **metadata):
     passages = split(title, text, ThreeCharacterTokens())
-    return Entry(id, title, text, "", metadata, passages, np.array([vector(each.text) for each in passages]))
+    texts = [*(each.text for each in passages), *phrasings]
+    return Entry(
+        StoredDocument(id, title, text, "", metadata, tuple(each[1:] for each in passages), b""),
+        analyse(title, text),
+        analyse_phrasings(phrasings) if phrasings else None,
+        np.array([zlib.crc32(each.encode()) for each in texts], "<i8").tobytes(),
+        np.array(list(map(vector, texts)), "<f2").tobytes(),
+        revision=0,
+    )
 
 
 def snapshot_of(listings):
     """Each listing is "title|text", and is its own id."""
-    return Snapshot(analyse).apply([entry(each, *each.split("|")) for each in listings], [])
+    return Snapshot().apply([entry(each, *each.split("|")) for each in listings], [])
 
 
 def keyword_search(snapshot, text, synonyms=SYNONYMS, listings=True):

@@ -32,7 +32,7 @@ def stored(client, collection):
 
 def test_an_upsert_replaces_the_whole_document(client, collection):
     client.upsert(collection, [Document("a", "법인카드 발급", "총무", {"dept": "총무", "floor": 3}, "old")])
-    client.upsert(collection, [new := Document("a", "연차 신청", metadata={"floor": 4})])
+    client.upsert(collection, [new := Document("a", "연차 신청", metadata={"floor": 4}, source="new")])
     assert stored(client, collection) == [new]
     assert not client.search(collection, "연차", where={"dept": "총무"}).hits
     assert not client.search(collection, "법인카드", mode="keyword").hits

@@ -1,0 +1,115 @@
+"""The catalog's copies of what is costly to make from a document: its vectors and its analysis.
+
+They are found by its search key, and go in the commit that removes the last document with that key.
+Every call blocks.
+"""
+
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from embed_service.storage.tables import analyses, chunks, collections, documents, vectors
+from service_kit.database import Database
+
+# How long the vectors of an unfinished write, or of another model, are kept for whoever may still need them.
+GRACE_SECONDS = 24 * 3600
+
+
+class Packed(NamedTuple):
+    """One document's vectors: its passages', then its phrasings'."""
+
+    passages: int
+    # A little-endian int64 for each, which stands for its text and role.
+    vector_keys: bytes
+    halves: bytes
+
+
+class Derived:
+    def __init__(self, database: Database, model: str) -> None:
+        self._database = database
+        self._model = model
+
+    def vectors(self, name: str, search_keys: Iterable[bytes]) -> dict[bytes, Packed]:
+        query = sa.select(vectors.c.search_key, *(vectors.c[field] for field in Packed._fields))
+        found = self._read(query.where(vectors.c.model == self._model), vectors, name, search_keys)
+        return {row[0]: Packed(*row[1:]) for row in found}
+
+    def vector_keys(self, name: str, search_keys: Iterable[bytes]) -> dict[bytes, bytes]:
+        query = sa.select(vectors.c.search_key, vectors.c.vector_keys).where(vectors.c.model == self._model)
+        return dict(self._read(query, vectors, name, search_keys))
+
+    def analyses(self, name: str, search_keys: Iterable[bytes], maker: str) -> dict[bytes, bytes]:
+        query = sa.select(analyses.c.search_key, analyses.c.analysis).where(analyses.c.maker == maker)
+        return dict(self._read(query, analyses, name, search_keys))
+
+    def put_vectors(self, name: str, made: Mapping[bytes, Packed]) -> None:
+        shared = {"collection": name, "model": self._model, "made_at": time.time()}
+        rows = [{**shared, "search_key": key, **made[key]._asdict()} for key in sorted(made)]
+        with self._database.write() as connection:
+            connection.execute(self._upsert(vectors), rows)
+
+    def put_analyses(self, name: str, made: Mapping[bytes, bytes], maker: str) -> None:
+        """An analysis holds words, so none is kept for a document that was deleted meanwhile."""
+        rows = [
+            {"collection": name, "search_key": key, "maker": maker, "analysis": made[key]} for key in made
+        ]
+        with self._database.write() as connection:
+            connection.execute(sa.select(collections).where(collections.c.name == name).with_for_update())
+            connection.execute(self._upsert(analyses), rows)
+            _forget_unused(connection, analyses, name, made)
+
+    def sweep_unfinished(self) -> None:
+        self._sweep(vectors.c.made_at < time.time() - GRACE_SECONDS, ~_is_used(vectors))
+
+    def sweep_other_models(self, idle_seconds: float) -> None:
+        """Deletes the vectors of other models that have stored none for this long."""
+        others = sa.select(vectors.c.model).where(vectors.c.model != self._model).group_by(vectors.c.model)
+        with self._database.read() as connection:
+            is_idle = sa.func.max(vectors.c.made_at) <= time.time() - idle_seconds
+            idle = connection.scalars(others.having(is_idle)).all()
+        if idle:
+            self._sweep(vectors.c.model.in_(idle))
+
+    def _sweep(self, *conditions: sa.ColumnElement[bool]) -> None:
+        # Looking takes long in a large catalog, so it is done without the lock that writers need.
+        with self._database.read() as connection:
+            if not connection.scalar(sa.select(vectors.c.model).where(*conditions).limit(1)):
+                return
+        with self._database.write() as connection:
+            connection.execute(vectors.delete().where(*conditions))
+        self._database.erase_deleted()
+
+    def _read(self, query: Any, table: sa.Table, name: str, keys: Iterable[bytes]) -> list[Any]:
+        query = query.where(table.c.collection == name, table.c.search_key.in_(sa.bindparam("keys")))
+        with self._database.read() as connection:
+            return [row for chunk in chunks(keys) for row in connection.execute(query, {"keys": chunk}).all()]
+
+    def _upsert(self, table: sa.Table) -> sa.Executable:
+        insert = self._database.insert(table)
+        rest = {column.name: insert.excluded[column.name] for column in table.c if not column.primary_key}
+        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=rest)
+
+
+def forget_unused(connection: sa.Connection, name: str, search_keys: set[bytes]) -> int:
+    """Part of a commit. Returns how many rows went."""
+    return sum(_forget_unused(connection, table, name, search_keys) for table in (vectors, analyses))
+
+
+def forget_collection(connection: sa.Connection, name: str) -> None:
+    for table in (vectors, analyses):
+        connection.execute(table.delete().where(table.c.collection == name))
+
+
+def _forget_unused(connection: sa.Connection, table: sa.Table, name: str, keys: Iterable[bytes]) -> int:
+    unused = table.delete().where(table.c.collection == name, ~_is_used(table))
+    return sum(
+        connection.execute(unused.where(table.c.search_key.in_(chunk))).rowcount for chunk in chunks(keys)
+    )
+
+
+def _is_used(table: sa.Table) -> sa.Exists:
+    return sa.exists().where(
+        documents.c.collection == table.c.collection, documents.c.search_key == table.c.search_key
+    )
