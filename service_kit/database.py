@@ -1,13 +1,12 @@
 """A service's SQL store: SQLite in a folder of its own, or PostgreSQL shared by replicas."""
 
 import errno
-import logging
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -16,11 +15,11 @@ from sqlalchemy.dialects import sqlite
 from service_kit.errors import StartupError
 from service_kit.migrations import migrate
 from service_kit.settings import ServiceSettings
+from service_kit.sql import sqlite_files
+from service_kit.sql.wal import WriteAheadLog
 
 if TYPE_CHECKING:
     from sqlalchemy.dialects import postgresql
-
-log = logging.getLogger(__name__)
 
 _POSTGRES_DISK_FULL = "53100"
 # By default a server that has vanished holds a call for 15 minutes or more. The URL can override these.
@@ -43,13 +42,16 @@ class Database:
             engine.execution_options(isolation_level="REPEATABLE READ") if self.is_shared else engine
         )
         self._writer = engine.execution_options(writes=True)
+        self._wal = None if self.is_shared else WriteAheadLog(engine)
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         return self._reader.begin()
 
-    def write(self) -> AbstractContextManager[sa.Connection]:
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
         """One transaction, on disk when the block ends."""
-        return self._writer.begin()
+        with self._wal.lock if self._wal else nullcontext(), self._writer.begin() as connection:
+            yield connection
 
     def insert(self, table: sa.Table) -> "postgresql.Insert | sqlite.Insert":
         """An INSERT that takes ON CONFLICT."""
@@ -60,38 +62,36 @@ class Database:
         return postgresql.insert(table)
 
     def erase_deleted(self) -> None:
-        """Call after a delete commits: SQLite's write-ahead log still holds the old pages."""
-        if self.is_shared:
-            return
-        try:
-            with self.engine.connect() as connection:
-                connection.connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        except sqlite3.OperationalError as error:
-            # The delete has committed, so its caller must not hear that it failed.
-            log.warning("deleted text stays in the files until the next delete or start: %s", error)
+        """Call after a delete commits, outside `write`: SQLite's files still hold the old pages."""
+        if self._wal:
+            self._wal.erase()
+
+    def close(self) -> None:
+        if self._wal:
+            self._wal.close()
+        self.engine.dispose()
 
 
 @contextmanager
 def open_database(settings: ServiceSettings, name: str, migrations: Path) -> Iterator[Database]:
     """Locks the folder `name` under the data folder, then opens the store and migrates it."""
-    folder = settings.data_dir / name
-    with _locked(folder):
-        url = settings.database_url
-        engine = _postgres(url.get_secret_value()) if url else _sqlite(folder / f"{name}.sqlite3")
+    path, url = sqlite_files.path_of(settings.data_dir, name), settings.database_url
+    with _locked(path.parent), ExitStack() as stack:
         try:
-            database = Database(engine)
-            try:
-                with database.write() as connection:
-                    migrate(connection, name, migrations)
-            except sa.exc.DBAPIError as error:
-                # SQLite reports a full disk at this point as an I/O error.
-                cause = error.orig if url or shutil.disk_usage(folder).free > 2**20 else "the disk is full"
-                raise StartupError(f"cannot open the {name} store: {cause}") from None
-            # The last process may have been killed between a delete and this.
-            database.erase_deleted()
-            yield database
-        finally:
-            engine.dispose()
+            engine = postgres_engine(url.get_secret_value()) if url else sqlite_files.open_engine(path)
+            database = stack.enter_context(closing(Database(engine)))
+            with database.write() as connection:
+                migrate(connection, name, migrations)
+        except (sa.exc.DBAPIError, sqlite3.Error, OSError) as error:
+            cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
+            # SQLite reports a full disk at this point as an I/O error.
+            is_full = not url and shutil.disk_usage(path.parent).free <= 2**20
+            raise StartupError(
+                f"cannot open the {name} store: {'the disk is full' if is_full else cause}"
+            ) from None
+        # The last process may have been killed between a delete and this.
+        database.erase_deleted()
+        yield database
 
 
 def is_disk_full(error: BaseException) -> bool:
@@ -121,26 +121,7 @@ def _locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def _sqlite(path: Path) -> sa.Engine:
-    url = sa.URL.create("sqlite", database=str(path))
-    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": 30})
-
-    @sa.event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: Any) -> None:
-        connection.isolation_level = None
-        for pragma in ("journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "foreign_keys=ON"):
-            connection.execute(f"PRAGMA {pragma}")
-
-    @sa.event.listens_for(engine, "begin")
-    def begin(connection: sa.Connection) -> None:
-        # A writer that waits for the lock up front cannot fail halfway on another's commit.
-        writes = connection.get_execution_options().get("writes")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-
-    return engine
-
-
-def _postgres(text: str) -> sa.Engine:
+def postgres_engine(text: str) -> sa.Engine:
     if not text.startswith(("postgresql://", "postgres://", "postgresql+psycopg://")):
         raise StartupError("CHAJA_DATABASE_URL must start with postgresql://; leave it unset for SQLite")
     try:

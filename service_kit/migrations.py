@@ -10,11 +10,15 @@ from service_kit.errors import StartupError
 _POSTGRES_LOCK = 0x6368616A61
 
 
+def format_table(name: str) -> str:
+    return f"{name}_format"
+
+
 def migrate(connection: sa.Connection, name: str, revisions: Path) -> None:
     """`revisions` holds only Alembic revision files, with the ids 1, 2, 3... The last is the format."""
     if connection.dialect.name == "postgresql":
         connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_POSTGRES_LOCK)))
-    table = sa.table(f"{name}_format", sa.column("version_num"))
+    table = sa.table(format_table(name), sa.column("version_num"))
     stored = (
         int(connection.scalar(table.select()) or 0) if sa.inspect(connection).has_table(table.name) else 0
     )

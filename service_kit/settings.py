@@ -46,6 +46,8 @@ class ServiceSettings(BaseSettings):
     """The certificate's private key (PEM)."""
     drain_seconds: float = Field(20, ge=0)
     """How long running calls may take to finish after SIGTERM."""
+    idle_seconds: float = Field(65, gt=0)
+    """How long to wait for an HTTP request's header or a gRPC call's next message."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """At debug, every call is logged."""
     log_format: Literal["auto", "text", "json"] = "auto"

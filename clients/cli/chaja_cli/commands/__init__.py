@@ -16,5 +16,7 @@ COMMANDS = {
     "unanswered": ("chat.declare_unanswered", "list the questions that found no answer"),
     "eval": ("evaluate.declare", "score search on your own labelled questions"),
     "compare": ("compare.declare", "compare the cost of three ways to give Claude a policy"),
+    "backup": ("data.declare_backup", "copy the stored data while the services run, and verify the copy"),
+    "move-to-postgres": ("data.declare_move", "copy documents and conversations from SQLite to PostgreSQL"),
     "check-model": ("check_model.declare", "compare the fast engine with sentence-transformers"),
 }
