@@ -2,19 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
 
 from chaja import Role
-from embed_service import metrics
+from embed_service import bulk, metrics
 from embed_service.keys import text_key
 from embed_service.models.engine import Engine, Floats, Tokens
 from embed_service.models.fast.engine import FastEngine
 from embed_service.models.fast.support import unsupported_reason
+from embed_service.models.lanes import Lane
 from embed_service.models.reference import ReferenceEngine
 from embed_service.models.scheduler import Scheduler
 from embed_service.models.spec import ModelSpec
@@ -26,8 +28,9 @@ log = logging.getLogger(__name__)
 
 # Up to this size, tokenising takes less time than handing the work to a thread.
 _INLINE_CHARS = 1_000
-_TOKENIZER_TEXTS = 64
-# More queries than this in one call count as bulk work.
+# A dozen full batches or more, and a small part of the bulk queue.
+_STEP_CHARS = 12_000
+# More queries than this in one call, or more text than one step, count as bulk work.
 _QUERY_TEXTS = 8
 
 _HITS, _MISSES = (metrics.CACHE.labels("vectors", result) for result in ("hit", "miss"))
@@ -74,32 +77,57 @@ class Embedder:
             _HITS.inc(len(found))
         if missing:
             _MISSES.inc(len(missing))
-            is_urgent = role == "query" and len(missing) <= _QUERY_TEXTS
-            lane = self.scheduler.queries if is_urgent else self.scheduler.bulk
+            is_few = len(missing) <= _QUERY_TEXTS and sum(map(len, missing.values())) <= _STEP_CHARS
+            lane = self.scheduler.queries if role == "query" and is_few else self.scheduler.bulk
             self.scheduler.admit(lane)
-            tokens = await self._tokenize(list(missing.values()), role)
-            self.scheduler.admit(lane)
-            vectors = await self.scheduler.run(self.engine, tokens, lane)
-            for key, vector, text in zip(missing, vectors, tokens, strict=True):
-                found[key] = Embedded(vector, text.truncated)
-                if self._cache.maxsize:
-                    self._cache[key] = found[key]
+            made = await self._embed_in_steps(list(missing.values()), role, lane)
+            found.update(zip(missing, made, strict=True))
+            if self._cache.maxsize:
+                self._cache.update(zip(missing, made, strict=True))
         return [found[key] for key in keys]
 
     async def embed_to_store(self, texts: Sequence[str], role: Role = "passage") -> list[Floats]:
-        """Skips the cache and the queue's limit, so callers must pass only a few passages at a time."""
-        tokens = await self._tokenize(texts, role)
-        return await self.scheduler.run(self.engine, tokens, self.scheduler.bulk)
+        """Skips the cache and the queue's limit, so callers must pass only a few texts at a time."""
+        lane = self.scheduler.bulk
+        tokens = [each for step in _steps(texts) for each in await self._tokenize(step, role, lane)]
+        return await self.scheduler.run(self.engine, tokens, lane)
 
-    async def _tokenize(self, texts: Sequence[str], role: Role) -> list[Tokens]:
+    async def _embed_in_steps(self, texts: Sequence[str], role: Role, lane: Lane) -> list[Embedded]:
+        """One step is tokenised while another runs. So no caller fills the queue, however much it sends."""
+        first, *rest = _steps(texts)
+        tokens = await self._tokenize(first, role, lane)
+        # Again, because a burst of callers all find the queue empty before any has tokenised.
+        self.scheduler.admit(lane)
+        if not rest:
+            return await self._run(tokens, lane)
+        runs = [asyncio.create_task(self._run(tokens, lane))]
+        try:
+            for step in rest:
+                runs.append(asyncio.create_task(self._run(await self._tokenize(step, role, lane), lane)))
+                await runs[-2]
+            return [each for run in runs for each in await run]
+        finally:
+            for run in runs:
+                run.cancel()
+
+    async def _run(self, tokens: Sequence[Tokens], lane: Lane) -> list[Embedded]:
+        vectors = await self.scheduler.run(self.engine, tokens, lane)
+        return [Embedded(vector, text.truncated) for vector, text in zip(vectors, tokens, strict=True)]
+
+    async def _tokenize(self, texts: Sequence[str], role: Role, lane: Lane) -> list[Tokens]:
+        encode = partial(self._tokenizer.encode, texts, role)
         if sum(map(len, texts)) <= _INLINE_CHARS:
-            return self._tokenizer.encode(texts, role)
-        tokens = []
-        # In parts, since the tokenizer holds all of a part's long texts, uncut, in memory.
-        for start in range(0, len(texts), _TOKENIZER_TEXTS):
-            part = texts[start : start + _TOKENIZER_TEXTS]
-            tokens += await asyncio.to_thread(self._tokenizer.encode, part, role)
-        return tokens
+            return encode()
+        return await (asyncio.to_thread(encode) if lane is self.scheduler.queries else bulk.run(encode))
+
+
+def _steps(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    start = chars = 0
+    for end, text in enumerate(texts, 1):
+        chars += len(text)
+        if chars >= _STEP_CHARS or end == len(texts):
+            yield texts[start:end]
+            start, chars = end, 0
 
 
 def _load_engine(spec: ModelSpec, settings: Settings) -> tuple[Engine, Tokenizer]:

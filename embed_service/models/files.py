@@ -3,9 +3,13 @@
 import hashlib
 import json
 import logging
+import os
+from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
+
+import xxhash
 
 from service_kit.errors import StartupError
 
@@ -29,8 +33,10 @@ def locate(name: str, cache_dir: Path) -> Path:
         raise ModelUnavailable(f"the model folder {name} does not exist")
     # Written after the download, so that a partial one is never used.
     pin = cache_dir / "downloads" / digest(name)
-    if pin.exists() and (Path(pin.read_text()) / "config.json").exists():
-        return Path(pin.read_text())
+    with suppress(OSError, ValueError):
+        pinned = pin.read_text()
+        if pinned and (Path(pinned) / "config.json").exists():
+            return Path(pinned)
     folder = _download(name)
     write_atomically(pin, str(folder))
     return folder
@@ -69,10 +75,35 @@ def file_digest(path: Path, cache_dir: Path) -> str:
     """Remembered by the file's identity, since hashing the weights would double a restart's time."""
     stat = path.stat()
     memo = cache_dir / "digests" / digest(str(path.resolve()), stat.st_size, stat.st_ctime_ns)
-    if not memo.exists():
+    if not (known := recall(memo)):
         with path.open("rb") as file:
-            write_atomically(memo, hashlib.file_digest(file, "sha256").hexdigest())
-    return memo.read_text()
+            known = hashlib.file_digest(file, "sha256").hexdigest()
+        remember(memo, known)
+    return str(known)
+
+
+def checksums(folder: Path) -> dict[str, str]:
+    """Of a compiled model's files. This hash is about as fast as reading them, so every start can check."""
+    found = {}
+    for path in folder.iterdir():
+        if path.suffix in (".blob", ".npy", ".npz"):
+            with path.open("rb") as file:
+                found[path.name] = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
+    return found
+
+
+def remember(path: Path, value: Any) -> None:
+    """Keeps a JSON value that can be worked out again, with a checksum for `recall`."""
+    write_atomically(path, json.dumps({"value": value, "checksum": digest(value)}))
+
+
+def recall(path: Path) -> Any:
+    """What `remember` kept, or None if the file is missing or damaged."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        kept = json.loads(path.read_bytes())
+        if kept["checksum"] == digest(kept["value"]):
+            return kept["value"]
+    return None
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -80,6 +111,8 @@ def write_atomically(path: Path, text: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
             file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
         Path(file.name).replace(path)
     except OSError as error:
         raise StartupError(f"cannot write to {path.parent}: {error.strerror}; set CHAJA_CACHE_DIR") from error

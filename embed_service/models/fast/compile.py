@@ -3,7 +3,6 @@
 It runs as a child process, so that the service never holds the memory that this takes.
 """
 
-import json
 import pickle
 import sys
 from collections.abc import Iterator, Sequence
@@ -17,11 +16,12 @@ from numpy.typing import NDArray
 
 from embed_service.models import samples
 from embed_service.models.engine import Floats, Tokens
-from embed_service.models.fast import graph, quantize
+from embed_service.models.fast import graph, kernels, quantize
 from embed_service.models.fast.layouts import ImageLayout, Layout, Linear, MatrixLayout
 from embed_service.models.fast.rows import lay_out
 from embed_service.models.fast.runtime import OuterLayers, Runner, Shape, blob_name, core, options
 from embed_service.models.fast.weights import Weights, load_weights
+from embed_service.models.files import checksums, remember
 from embed_service.models.spec import ModelSpec
 from embed_service.models.tokenizer import Tokenizer
 from embed_service.settings import Precision
@@ -60,22 +60,31 @@ def compile_model(
         compiled(exact), OuterLayers(weights.tables, spec.pooling, weights.head), _pack_rows(checks)
     )
 
+    def int8_layout() -> type[Layout] | None:
+        """Asks one layer with made-up ranges, so that a CPU without int8 kernels calibrates nothing."""
+        layer = [quantize.int8(each, quantize.any_statistics(each), False) for each in weights.linears[:4]]
+        if kernels.has_fast_int8_matmul(compiled(layer, shape=(1, 1))):
+            return MatrixLayout
+        return ImageLayout if kernels.precision_of(compiled(layer, ImageLayout)) == "int8" else None
+
     # int8 may be tried with two kinds of floats, and calibrating is the slow part.
     @cache
-    def prepared(precision: Precision) -> tuple[list[Linear], type[Layout]]:
+    def prepared(precision: Precision) -> tuple[list[Linear], type[Layout]] | None:
         if precision == "fp32":
             return exact, MatrixLayout
         if precision == "int8-weights":
             return list(map(quantize.int8_weights, weights.linears)), MatrixLayout
+        if not (layout := int8_layout()):
+            return None
         seen = _calibrate(weights, samples.calibration_tokens(spec, tokenizer), threads)
-        linears = [quantize.int8(layer, seen[i], i % 4 == 3) for i, layer in enumerate(weights.linears)]
-        return linears, MatrixLayout if _has_fast_int8_matmul(
-            compiled(linears, shape=(1, 1))
-        ) else ImageLayout
+        return [quantize.int8(layer, seen[i], i % 4 == 3) for i, layer in enumerate(weights.linears)], layout
 
     for precision, floats in _precisions_to_try(start):
         yield f"building {precision}, with {floats} between the products"
-        linears, layout = prepared(precision)
+        if not (parts := prepared(precision)):
+            yield f"OpenVINO has no {precision} kernels for this CPU"
+            continue
+        linears, layout = parts
         try:
             model = compiled(linears, layout, floats=floats)
             found = results(
@@ -86,6 +95,9 @@ def compile_model(
             if floats == "f32":
                 raise
             yield f"OpenVINO cannot run this model in {floats} here"
+            continue
+        if (actual := kernels.precision_of(model)) != precision:
+            yield f"OpenVINO would run {precision} as {actual} on this CPU"
             continue
         passes, figures = _compare_with_fp32(spec, found, reference)
         yield f"{precision} against fp32: {figures}: {'good' if passes else 'not close enough'}"
@@ -102,9 +114,8 @@ def compile_model(
     for name, table in tables.items():
         np.save(folder / f"{name}.npy", table)
     np.savez(folder / "head.npz", *(values for step in weights.head for values in step))
-    sizes = {path.name: path.stat().st_size for path in folder.iterdir()}
-    manifest = {"precision": precision, "floats": floats, "sizes": sizes}
-    (folder / "manifest.json").write_text(json.dumps(manifest))
+    manifest = {"precision": precision, "floats": floats, "checksums": checksums(folder)}
+    remember(folder / "manifest.json", manifest)
 
 
 def _precisions_to_try(start: Precision) -> list[tuple[Precision, str]]:
@@ -119,14 +130,6 @@ def _compact_word_table(words: Floats, tokenizer: Tokenizer) -> dict[str, NDArra
     """Sorted by token text, so that the memory map loads only the pages of the alphabets in use."""
     order = sorted(range(len(words)), key=lambda token: tokenizer.decode([token]))
     return {"words": words.astype(np.float16)[order], "word_rows": np.argsort(order)}
-
-
-def _has_fast_int8_matmul(model: ov.CompiledModel) -> bool:
-    """OpenVINO has a tuned kernel for int8 matrix products only on CPUs with VNNI."""
-    kernels = (
-        node.get_rt_info()["primitiveType"].astype(str) for node in model.get_runtime_model().get_ops()
-    )
-    return any(kernel.startswith("brgemm") and kernel.lower().endswith("i8") for kernel in kernels)
 
 
 def _calibrate(weights: Weights, texts: Sequence[Tokens], threads: int) -> list[quantize.ChannelStatistics]:

@@ -6,7 +6,6 @@ import shutil
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 import openvino as ov
@@ -16,10 +15,9 @@ from embed_service.models.fast.cache import compiled_folder
 from embed_service.models.fast.rows import longest
 from embed_service.models.fast.runtime import OuterLayers, Runner, Shape, blob_name, core, options
 from embed_service.models.fast.weights import Affine
-from embed_service.models.files import read_json
+from embed_service.models.files import checksums, recall
 from embed_service.models.spec import ModelSpec
 from embed_service.settings import Settings
-from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +33,10 @@ class FastEngine:
     name = "openvino"
 
     def __init__(self, spec: ModelSpec, folder: Path, threads: int) -> None:
-        manifest = read_json(folder / "manifest.json")
-        if any((folder / name).stat().st_size != size for name, size in manifest["sizes"].items()):
-            raise ValueError("a file was cut short")
+        manifest = recall(folder / "manifest.json")
+        # A damaged graph can still run, and its vectors would be stored for good.
+        if not manifest or manifest["checksums"] != checksums(folder):
+            raise ValueError("its files have changed")
         self.precision: str = manifest["precision"]
         self._floats: str = manifest["floats"]
         tables = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.glob("*.npy")}
@@ -65,9 +64,9 @@ class FastEngine:
         folder = compiled_folder(spec, shapes, settings)
         try:
             return cls(spec, folder, settings.threads)
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile, StartupError):
-            log.warning("the compiled model in %s is damaged", folder)
-            shutil.rmtree(folder)
+        except (OSError, ValueError, RuntimeError):
+            log.warning("the compiled model in %s is damaged, so it is compiled again", folder)
+            shutil.rmtree(folder, ignore_errors=True)
             return cls(spec, compiled_folder(spec, shapes, settings), settings.threads)
 
     def run(self, rows: Sequence[Row], wide: bool) -> Floats:

@@ -24,6 +24,12 @@ class ChannelStatistics:
     mean: Floats
 
 
+def any_statistics(layer: Affine) -> ChannelStatistics:
+    """For a graph that is compiled only to see which kernels it gets."""
+    ones = np.ones(layer.weight.shape[1], np.float32)
+    return ChannelStatistics(-ones, ones, np.zeros_like(ones))
+
+
 def int8_weights(layer: Affine) -> Linear:
     scale = np.abs(layer.weight).max(axis=1).clip(1e-12) / 127
     return Linear(np.round(layer.weight / scale[:, None]).astype(np.int8), layer.bias, scale)

@@ -1,7 +1,6 @@
 """Which engine and precision a model gets, and what happens when it cannot be had."""
 
 import logging
-import shutil
 import subprocess
 import sys
 
@@ -9,10 +8,11 @@ import pytest
 
 from embed_service.cpu import usable_cores
 from embed_service.models import samples
-from embed_service.models.fast import quantize
+from embed_service.models.fast import compile, quantize
 from embed_service.models.fast.compile import compile_model
+from embed_service.models.fast.runtime import options
 from embed_service.models.fast.support import unsupported_reason
-from embed_service.models.files import ModelUnavailable, read_json
+from embed_service.models.files import ModelUnavailable, recall
 from embed_service.models.spec import E5_PREFIXES, embedder_spec
 from embed_service.settings import Settings
 from service_kit.errors import StartupError
@@ -76,7 +76,25 @@ def test_compiling_steps_down_when_int8_is_not_close_enough(toy, tmp_path, monke
     progress = "\n".join(compile_model(spec_of(toy), "int8", [(1, 16)], 1, tmp_path))
     assert "not close enough" in progress
     # Which of the two passes depends on the CPU.
-    assert read_json(tmp_path / "manifest.json")["precision"] in ("int8-weights", "fp32")
+    assert recall(tmp_path / "manifest.json")["precision"] in ("int8-weights", "fp32")
+
+
+def test_a_cpu_without_int8_kernels_calibrates_nothing_and_does_not_claim_int8(toy, tmp_path, monkeypatch):
+    """With this option OpenVINO runs a quantised graph in floats, as it does on Arm."""
+    monkeypatch.setattr(compile, "options", lambda *a, **k: options(*a, **k) | {"LP_TRANSFORMS_MODE": False})
+    monkeypatch.delattr(samples, "calibration_tokens")
+    assert "no int8 kernels" in "\n".join(compile_model(spec_of(toy), "int8", [(1, 16)], 1, tmp_path))
+    assert recall(tmp_path / "manifest.json")["precision"] in ("int8-weights", "fp32")
+
+
+@pytest.mark.parametrize("damage", [b"", b"\xff", b"[]", b"{}", b"0" * 64])
+def test_a_damaged_memo_does_not_change_the_fingerprint(toy, tmp_path, damage):
+    fingerprint = spec_of(toy, cache_dir=tmp_path).fingerprint
+    memos = list(tmp_path.glob("digests/*"))
+    assert memos
+    for memo in memos:
+        memo.write_bytes(damage)
+    assert spec_of(toy, cache_dir=tmp_path).fingerprint == fingerprint
 
 
 async def test_a_model_is_compiled_once_and_again_when_damaged(toy, tmp_path, caplog):
@@ -90,7 +108,11 @@ async def test_a_model_is_compiled_once_and_again_when_damaged(toy, tmp_path, ca
 
     assert [await compiles(), await compiles()] == [True, False]
     [blob] = tmp_path.glob("compiled/*/any.blob")
-    shutil.copy(samples.FILE, blob)
+    with blob.open("r+b") as file:
+        file.seek(blob.stat().st_size // 2)
+        file.write(bytes(4_096))
+    assert await compiles()
+    blob.with_name("manifest.json").write_bytes(b"")
     assert await compiles()
 
 
