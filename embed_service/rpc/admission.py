@@ -1,5 +1,9 @@
 """Bounds the calls in flight. The model's queues see only tokens, not calls that wait for something else."""
 
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from chaja import ResourceExhausted, limits
@@ -13,6 +17,8 @@ WRITES = 256
 WRITE_BYTES = limits.SOURCE_BYTES
 # Calls up to this size are bounded by their number alone, so that large ones cannot shut out searches.
 _SMALL_BYTES = 32 * 1024
+# In a full gate, a stream that has sent nothing for this long gives its place to a new call.
+_IDLE_SECONDS = 1
 
 
 class Gate:
@@ -23,14 +29,33 @@ class Gate:
         self._max_calls = max_calls
         self._max_bytes = max_bytes
         self.calls = self.bytes = 0
+        # When each stream began to wait for its next message, oldest first.
+        self._idle: dict[asyncio.Timeout, float] = {}
         metrics.CALLS_IN_FLIGHT.labels(kind).set_function(lambda: self.calls)
 
     def admit(self, size: int) -> "Ticket":
-        if self.calls >= self._max_calls or (size > _SMALL_BYTES and self.bytes >= self._max_bytes):
+        is_full = self.calls >= self._max_calls and not self._end_idle_stream()
+        if is_full or (size > _SMALL_BYTES and self.bytes >= self._max_bytes):
             raise ResourceExhausted(f"the service is busy: too many {self._kind}s wait; try again shortly")
         if backlog.must_shed():
             raise ResourceExhausted("the service is busy: too many calls wait; try again shortly")
         return Ticket(self)
+
+    @contextmanager
+    def idling(self, wait: asyncio.Timeout) -> Iterator[None]:
+        self._idle[wait] = time.monotonic()
+        try:
+            yield
+        finally:
+            self._idle.pop(wait, None)
+
+    def _end_idle_stream(self) -> bool:
+        wait = next((each for each in self._idle if not each.expired()), None)
+        if wait is None or time.monotonic() - self._idle[wait] < _IDLE_SECONDS:
+            return False
+        del self._idle[wait]
+        wait.reschedule(0)
+        return True
 
 
 class Ticket:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import nullcontext
 from functools import cache
 from typing import Any
 
@@ -13,15 +14,16 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from chaja import AccessDenied, ChajaError, limits
+from chaja import AccessDenied, ChajaError, DeadlineExceeded, InvalidRequest, limits
 from chaja.errors import STATUSES
 from embed_service import metrics
 from embed_service.rpc import admission
-from embed_service.rpc.checks import parse_strictly
+from embed_service.rpc.parsing import parse_strictly
 from embed_service.settings import Settings
 from service_kit import logs
 from service_kit.access import Access, access_of
 from service_kit.database import is_disk_full
+from service_kit.sql.sqlite_files import is_damage
 
 log = logging.getLogger(__name__)
 
@@ -44,27 +46,31 @@ def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]]
     needed = Access.READ if name in _READ_KEY_RPCS else Access.FULL
     gate = admission.writes if name in limits.WRITE_RPCS else admission.reads
 
-    def parse(data: bytes, ticket: admission.Ticket) -> Message:
-        ticket.add_bytes(len(data))
-        return parse_strictly(kind, data)
-
-    async def parse_each(
-        stream: AsyncIterator[bytes], ticket: admission.Ticket, context: Context
-    ) -> AsyncIterator[Message]:
-        async for data in stream:
-            yield parse(data, ticket)
+    async def read_each(context: Context, ticket: admission.Ticket) -> AsyncIterator[Message]:
+        while (data := await read_message(context, settings, gate)) is not None:
+            ticket.add_bytes(len(data))
+            yield await parse_strictly(kind, data)
         await _confirm_finished(context)
 
-    async def handle(request: Any, context: Context) -> bytes:
+    async def respond(context: Context) -> Message:
+        if is_stream:
+            with gate.admit(limits.MESSAGE_BYTES) as ticket:
+                return await serve(read_each(context, ticket))
+        with admission.backlog.set_aside():
+            data = await read_message(context, settings)
+        if data is None:
+            raise InvalidRequest(f"the call ended without its {kind.__name__}")
+        with gate.admit(len(data)) as ticket:
+            ticket.add_bytes(len(data))
+            return await serve(await parse_strictly(kind, data))
+
+    async def handle(_: Any, context: Context) -> bytes:
         started, status = time.perf_counter(), grpc.StatusCode.CANCELLED
         headers = _headers(context)
         logs.begin_request(headers.get("x-request-id", ""))
         try:
             _check_access(headers, needed, settings)
-            with gate.admit(limits.MESSAGE_BYTES if is_stream else len(request)) as ticket:
-                response = await serve(
-                    parse_each(request, ticket, context) if is_stream else parse(request, ticket)
-                )
+            response = await respond(context)
             status = grpc.StatusCode.OK
             return response.SerializeToString()
         except Exception as error:
@@ -78,9 +84,22 @@ def handler(method: MethodDescriptor, serve: Callable[[Any], Awaitable[Message]]
             _rpc_seconds(name, status.name).observe(seconds)
             log.debug("%s %s in %.1f ms", name, status.name, seconds * 1000)
 
-    if is_stream:
-        return grpc.stream_unary_rpc_method_handler(handle)
-    return grpc.unary_unary_rpc_method_handler(handle)
+    # The same on the wire. For a unary handler, gRPC would wait for the message itself, with no time limit
+    # and before the key is checked.
+    return grpc.stream_unary_rpc_method_handler(handle)
+
+
+async def read_message(context: Context, settings: Settings, gate: admission.Gate | None = None) -> Any:
+    """None at the stream's end. A `gate` that is full may end the wait early."""
+    try:
+        async with asyncio.timeout(settings.idle_seconds) as wait:
+            with gate.idling(wait) if gate else nullcontext():
+                message = await context.read()
+    except TimeoutError:
+        raise DeadlineExceeded(
+            "the call's next message did not arrive in time; nothing was changed"
+        ) from None
+    return None if message is grpc.aio.EOF else message
 
 
 async def require_any_key(context: Context, settings: Settings) -> None:
@@ -122,6 +141,8 @@ def _status_of(error: Exception) -> tuple[grpc.StatusCode, str]:
     log.error("a call failed", exc_info=error)
     if is_disk_full(error):
         return grpc.StatusCode.RESOURCE_EXHAUSTED, "the service's disk is full; nothing was changed"
+    if is_damage(error):
+        return grpc.StatusCode.DATA_LOSS, "the catalog's file, catalog.sqlite3, is damaged; restore a backup"
     if isinstance(error, sa.exc.OperationalError | sa.exc.TimeoutError):
         return grpc.StatusCode.UNAVAILABLE, "the catalog's database cannot be reached or written to"
     return grpc.StatusCode.INTERNAL, f"the service failed; its log has request {logs.request_id.get()}"

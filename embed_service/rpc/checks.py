@@ -2,22 +2,7 @@
 
 from collections.abc import Sequence
 
-from google.protobuf.message import DecodeError, Message
-
 from chaja import InvalidRequest, limits
-
-
-def parse_strictly(kind: type[Message], data: bytes) -> Message:
-    """A field from a newer client is refused, since ignoring it could return what it meant to filter out."""
-    try:
-        message = kind.FromString(data)
-    except DecodeError:
-        raise InvalidRequest(f"not a valid {kind.__name__}: bad UTF-8, or nested too deeply") from None
-    message.DiscardUnknownFields()
-    # Parsing also shrinks a message whose sender wrote out default values, so compare with a second parse.
-    if (size := message.ByteSize()) != len(data) and size != kind.FromString(data).ByteSize():
-        raise InvalidRequest(f"this {kind.__name__} has a field that this release of the service lacks")
-    return message
 
 
 def check_length(name: str, text: str, limit: int) -> None:

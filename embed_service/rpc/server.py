@@ -4,15 +4,13 @@ import errno
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
+from grpc_health.v1 import health, health_pb2
 
 from chaja import limits
 from chaja.v1 import retrieval_pb2 as pb
-from embed_service.rpc import admission, calls
+from embed_service.rpc import calls, standard
 from embed_service.rpc.service import Methods
 from embed_service.settings import Settings
 from service_kit.errors import StartupError
@@ -53,10 +51,9 @@ async def listening(methods: Methods, settings: Settings) -> AsyncIterator[str]:
         for name, serve in methods.items()
     }
     server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(_SERVICE.full_name, handlers)])
-    status = _Health()
+    status = health.aio.HealthServicer()
     await status.set(_SERVICE.full_name, health_pb2.HealthCheckResponse.SERVING)
-    health_pb2_grpc.add_HealthServicer_to_server(status, server)
-    reflection_pb2_grpc.add_ServerReflectionServicer_to_server(_Reflection(settings), server)
+    server.add_generic_rpc_handlers(standard.handlers(status, _SERVICE.full_name, settings))
 
     address = _bind(server, settings)
     await server.start()
@@ -80,23 +77,3 @@ def _bind(server: grpc.aio.Server, settings: Settings) -> str:
     except RuntimeError:
         raise StartupError(f"cannot listen on {address}: the port is in use") from None
     return address
-
-
-class _Health(health.aio.HealthServicer):
-    async def Watch(self, request: Any, context: calls.Context) -> None:
-        admission.backlog.watchers += 1
-        try:
-            await super().Watch(request, context)
-        finally:
-            admission.backlog.watchers -= 1
-
-
-class _Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
-    def __init__(self, settings: Settings) -> None:
-        super().__init__([_SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME])
-        self._settings = settings
-
-    async def ServerReflectionInfo(self, requests: Any, context: calls.Context) -> AsyncIterator[Any]:
-        await calls.require_any_key(context, self._settings)
-        async for response in super().ServerReflectionInfo(requests, context):
-            yield response

@@ -83,8 +83,6 @@ def test_stalled_writers_shut_out_neither_readers_nor_health_checks(service):
     stalled, stub = queue.SimpleQueue(), RetrievalStub(service.channel)
     calls = [stub.ReplaceSource.future(iter(stalled.get, None)) for _ in range(admission.WRITES)]
     eventually(lambda: service.metric("chaja_rpcs_in_flight", kind="write") == len(calls))
-    with pytest.raises(chaja.ResourceExhausted, match="too many writes"):
-        service.client.delete("policy", ["returns"])
     assert stub.Search(pb.SearchRequest(collection="policy", query=QUESTION)).hits
     assert health_pb2_grpc.HealthStub(service.channel).Check(health_pb2.HealthCheckRequest()).status == 1
     for call in calls:

@@ -151,9 +151,9 @@ def test_a_message_past_the_limit_is_refused(refusal):
 
 @pytest.mark.parametrize("rpc", ["Rank", "Upsert"])
 def test_a_refused_request_is_not_kept_in_memory(embed_service, refusal, rpc):
-    """Parsed, these 4 MB take over 100."""
-    request, process = b"\x0a\x01a" + b"\x12\x00" * 2_000_000, psutil.Process(embed_service.process.pid)
+    """Parsed, these 16 MB would take over 600."""
+    request, process = b"\x0a\x01a" + b"\x12\x00" * 8_000_000, psutil.Process(embed_service.process.pid)
     before = process.memory_info().rss
     for _ in range(5):
-        assert "2,000,000; the limit is" in refusal(rpc, request)
-    assert process.memory_info().rss - before < 300 * 2**20
+        assert "too many values" in refusal(rpc, request)
+    assert process.memory_info().rss - before < 100 * 2**20
