@@ -1,1 +1,1 @@
-"""What is particular to SQLite, and the move from it to PostgreSQL."""
+"""What is particular to SQLite."""

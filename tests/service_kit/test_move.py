@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import psycopg
 import pytest
 
+from service_kit import move
 from service_kit.errors import StartupError
-from service_kit.sql import move
 
 
 @pytest.fixture
