@@ -132,4 +132,4 @@ class Chat:
 
 
 def _is_unanswered(assistant: Assistant, reply: Reply) -> bool:
-    return reply.reason == "not_found" and assistant.config.keep_unanswered
+    return reply.is_unanswered and assistant.config.keep_unanswered

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 Reason = Literal[
     "answered",
+    "partial",
     "quoted",
     "not_found",
     "needs_llm",
@@ -33,11 +34,19 @@ class Usage(BaseModel):
 
 
 class Reply(BaseModel):
+    # Names the reply for feedback. Set as it leaves, so a cached answer gets a new one.
+    id: str = ""
     answer: str
     action: str = "none"
     reason: Reason
     agent: str
     sources: list[Source] = Field(default_factory=list)
+    off_topic: bool = False
     cached: bool = False
     usage: Usage = Field(default_factory=Usage)
     timings_ms: dict[str, float] = Field(default_factory=dict)
+
+    @property
+    def is_unanswered(self) -> bool:
+        """The documents lack something that the user had reason to ask."""
+        return self.reason in ("not_found", "partial") and not self.off_topic

@@ -10,6 +10,19 @@ from service_kit import text as unicode
 _LAYOUT = re.compile(r"[\s*_`#|>\"'“”‘’「」『』]+")
 # A sentence ends at a line's end, or at a stop that follows a letter or bracket: "1. " and "3.5" go on.
 _SENTENCE_END = re.compile(r"\n|(?<=[^\d\s][.!?。])\s|(?<=[다요][.!?])(?=[\w※])")
+# Korean messages hold English names ("iphone 13 pro 돼요?"), but not English grammar.
+_ENGLISH_GRAMMAR = re.compile(r"(?:how|what|when|where|why|is|are|do|does|can|i|my) [a-z]")
+_HANGUL = re.compile("[가-힣ㄱ-ㅣ]")
+_LATIN_WORDS = re.compile(r"\b[a-z]+ [a-z]{2}|^(?:hello|hi|hey|thanks|help)\b")
+
+
+def language_of(text: str) -> str | None:
+    """None for a text that does not show its language, such as "ok" or "GPS?"."""
+    # Masked personal details, such as [card], say nothing of the language.
+    text = re.sub(r"\[[\w ]{1,12}]", "", text.lower())
+    if _HANGUL.search(text):
+        return "en" if _ENGLISH_GRAMMAR.match(text) else "ko"
+    return "en" if _LATIN_WORDS.search(text) else None
 
 
 def clean(text: str) -> str:

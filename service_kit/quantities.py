@@ -59,7 +59,7 @@ _FORMS = {
     "month_first": rf"(?P<m>{_MONTH_NAME})\.? (?P<d>{_DAY})(?:st|nd|rd|th)?\b",
     "day_first": rf"(?P<d>{_DAY})(?:st|nd|rd|th)? (?:of )?(?P<m>{_MONTH_NAME})\b",
     "time": (
-        rf"(?:(?P<part>{any_of(_PARTS_OF_DAY)}) ?)?(?P<h>2[0-4]|[01]?[0-9]|{NATIVE})"
+        rf"(?!한시[라가적])(?:(?P<part>{any_of(_PARTS_OF_DAY)}) ?)?(?P<h>2[0-4]|[01]?[0-9]|{NATIVE})"
         rf"(?::(?P<min>[0-5][0-9])(?::[0-5][0-9])?(?![0-9])"
         rf"| ?시(?!간)(?:(?<=[0-9]시)|{_ENDS}|(?=경))"
         rf"(?: ?(?P<minutes>[0-5]?[0-9]|{SCALED}) ?분| ?(?P<half>반){_ENDS})?"
@@ -74,7 +74,8 @@ _FORMS = {
     ),
     # 만일, 천장, 사원, 이 분 and 한번 are words, not quantities.
     "words": (
-        rf"(?!만일|만점|[천만]장|만세|천명|백분|한번|세[대배포]|열[대병]|[한네]대|{NATIVE} ?[일년원월도정할인])"
+        rf"(?!만일|만점|[천만]장|만세|천명|백분|한번|세[대배포]|열[대병]|[한네]대"
+        rf"|{NATIVE} ?[일년원월도정할인])"
         rf"(?P<n>{SCALED}|{NATIVE}|(?!이){SINO_DIGIT}(?= |주일|개월|년)|이(?= ?주일| ?개월| ?년)|[삼칠](?=일)"
         rf"|반(?= ?[년알]| 시간)|(?:half )?an?(?= (?:hour|day|week|month|year|business))|{ENGLISH})"
         rf"(?P<unit>{_SPACED_UNIT})"
@@ -93,6 +94,7 @@ _NEXT = re.compile(
 )
 _RANGE = re.compile(r" ?(?:[~∼\uff5e\u2013-]|에서|to|or) ?")
 _AND_A_HALF = re.compile(f" ?반{_ENDS}| and a half")
+_BUSINESS = re.compile("영업일 ?(?:기준(?:으로)?|로) ?$")
 _COMPOUND_PERIODS = {(HOUR, 60), (60, 1), (YEAR, MONTH)}
 
 
@@ -105,6 +107,8 @@ def read_quantities(text: str) -> list[Quantity]:
         if match is None or (found and hit.start() < found[-1].end):
             continue
         for quantity in _read(form, match):
+            if quantity.kind is Kind.PERIOD and _BUSINESS.search(text, max(hit.start() - 12, 0), hit.start()):
+                quantity = replace(quantity, kind=Kind.BUSINESS_DAYS, value=quantity.value / DAY)
             found[-1:] = _joined(found[-1], quantity, text) if found else [quantity]
     return found
 

@@ -95,6 +95,8 @@ NAMED: dict[str, tuple[Kind, *tuple[float, ...]]] = {
     **dict.fromkeys(["자정", "midnight"], (Kind.TIME, 0)),
     **dict.fromkeys(["절반", "반값", "반액", "half of", "half the"], (Kind.PERCENT, 50)),
     "twice": (Kind.COUNT, 2),
+    "이삼": (Kind.NUMBER, 2, 3),
+    "삼사": (Kind.NUMBER, 3, 4),
     "한두": (Kind.NUMBER, 1, 2),
     "두세": (Kind.NUMBER, 2, 3),
     "서너": (Kind.NUMBER, 3, 4),

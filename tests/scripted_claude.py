@@ -87,6 +87,11 @@ class Call:
         return [block["text"] for role, block in blocks_of(self.body) if role != "system"]
 
     @property
+    def history(self):
+        """The earlier turns, without the titles or sections that are cached in front of them."""
+        return [text for text in self.texts[:-1] if not text.startswith(('{"collection"', '{"sections"'))]
+
+    @property
     def data(self):
         """This turn's JSON."""
         return json.loads(self.texts[-1])
@@ -105,7 +110,7 @@ def default_reply(call):
     if call.agent == "persona":
         return {"hand_over": False, "topic": "none", "action": "none", "answer": "나도 네가 제일 좋아!"}
     if call.agent == "validator":
-        return {"safe": True, "natural": True, "feedback": ""}
+        return {"supported": True, "safe": True, "natural": True, "feedback": ""}
     sentences = [
         (section["id"], sentence)
         for section in call.sections

@@ -40,6 +40,10 @@ def string_schema(description: str) -> Schema:
     return {"type": "string", "description": description}
 
 
+def boolean_schema(description: str) -> Schema:
+    return {"type": "boolean", "description": description}
+
+
 def object_schema(**properties: Schema) -> Schema:
     """Claude writes the properties in this order."""
     return {
@@ -84,6 +88,11 @@ def build_request(
     }
     output = _output_config(config, prompt)
     return request | {"output_config": output} if output else request
+
+
+def cached_apart(request: Request) -> Request:
+    """Another first line gives it its own prompt cache, so its usage confirms no guess at others' history."""
+    return request | {"system": [_block("Channel: public."), *request["system"]]}
 
 
 def request_text(request: Request) -> str:

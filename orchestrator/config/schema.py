@@ -2,15 +2,17 @@
 
 # ruff: noqa: RUF012 (pydantic copies a mutable default for each instance)
 
+from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, model_validator
 
 from chaja.limits import NAME_CHARS
 from orchestrator.config.alerts import Alerts
+from orchestrator.config.desk import DeskKeys
 from orchestrator.config.fields import Name, Table, Text
 from orchestrator.config.records import Records
-from orchestrator.config.texts import DEFAULTS, Texts
+from orchestrator.config.texts import DEFAULTS, Texts, in_language
 
 
 class Price(Table):
@@ -81,15 +83,18 @@ class Validator(Table):
     timeout_seconds: float = Field(8, gt=0)
 
 
-class AssistantConfig(Table):
+class AssistantConfig(DeskKeys):
     name: Name
     collection: Text = Field(max_length=NAME_CHARS)
     language: Literal["ko", "en"] = "ko"
+    about: str = ""
     rules: str = ""
+    check_answers: bool = True
     deadline_seconds: float = Field(30, gt=0, le=600)
     keep_unanswered: bool = True
     actions: dict[Name, Text] = {}
     texts: Texts = Texts()
+    translations: dict[Literal["ko", "en"], Texts] = {}
     models: Models = Models()
     retrieval: Retrieval = Retrieval()
     cache: Cache = Cache()
@@ -113,6 +118,17 @@ class AssistantConfig(Table):
             if guidance.action not in self.all_actions:
                 raise ValueError(f"triggers: the action {guidance.action!r} is not in [actions]")
         return self
+
+    def speaking(self, language: str | None) -> Self:
+        """The same assistant with its fixed texts in a user's language."""
+        if language is None or language == self.language:
+            return self
+        translated = next((texts for name, texts in self.translations.items() if name == language), None)
+        return self.model_copy(update={"texts": in_language(language, self.texts, translated)})
+
+    @property
+    def today(self) -> str:
+        return f"{datetime.now(self.records.time_zone if self.records else self.timezone):%Y-%m-%d, %A}"
 
     @property
     def all_actions(self) -> dict[str, str]:

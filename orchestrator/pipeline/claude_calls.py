@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from orchestrator.claude.requests import Request
+from orchestrator.claude.requests import Request, cached_apart
 from orchestrator.config.schema import AssistantConfig
 from orchestrator.errors import ClaudeFailure
 from orchestrator.pipeline.trace import Deadline, Trace
@@ -28,6 +28,7 @@ class ClaudeCalls:
     slots: asyncio.Semaphore
     deadline: Deadline
     trace: Trace
+    with_read_key: bool = False
 
     async def ask(
         self,
@@ -42,7 +43,7 @@ class ClaudeCalls:
         reserve = min(_FALLBACK_SECONDS, self.config.deadline_seconds / 5)
         with self.trace.timed(step):
             text = await self.client.complete(
-                request,
+                cached_apart(request) if self.with_read_key else request,
                 deadline=Deadline(self.deadline.at - reserve).within(seconds).at,
                 slots=self.slots,
                 usage=self.trace.usage,

@@ -1,11 +1,12 @@
 """The story of a turn. Steps return what they found, and only this file decides what comes next."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from orchestrator import metrics
 from orchestrator.claude.requests import Request
 from orchestrator.errors import ClaudeFailure
-from orchestrator.pipeline.agents import keyless, persona, specialist
+from orchestrator.pipeline.agents import hand_over, keyless, persona, specialist
 from orchestrator.pipeline.agents.briefing import Briefing
 from orchestrator.pipeline.assistant import Assistant
 from orchestrator.pipeline.claude_calls import ClaudeCalls
@@ -30,9 +31,10 @@ async def run(assistant: Assistant, asked: TurnInput, emit: Emit = None) -> Repl
         if assistant.alerts and (raised := await assistant.alerts.find(asked)):
             reply = await _guide(turn, raised, emit)
         else:
-            reply = await assistant.answers.get(asked, turn.retriever(), lambda: _converse(turn, emit))
+            cached = partial(assistant.answers.get, asked, turn.retriever(), lambda: _converse(turn, emit))
+            reply = (await hand_over.if_asked(turn.assistant.config, asked.message, cached)).reply
     metrics.REPLIES.labels(assistant.config.name, reply.agent, reply.reason).inc()
-    return reply.model_copy(update={"usage": turn.trace.usage, "timings_ms": turn.trace.timings_ms})
+    return turn.trace.added_to(reply, with_read_key=asked.with_read_key)
 
 
 async def _converse(turn: "_Turn", emit: Emit) -> Outcome:
@@ -62,7 +64,7 @@ async def _guide(turn: "_Turn", raised: list[alerts.Alert], emit: Emit) -> Reply
     turn = replace(
         turn, deadline=turn.deadline.within(_HELD_ALERT_SECONDS if is_held else _NEW_ALERT_SECONDS)
     )
-    claude, retriever = turn.claude(), turn.retriever(under_alert=True)
+    claude, retriever = turn.claude(), turn.retriever()
     # Without Claude, a passage that matches a follow-up's words may be advice for a milder case.
     if any(alert.kind == "crisis" for alert in raised) or (is_held and not claude):
         return guidance
@@ -93,11 +95,13 @@ class _Turn:
 
     def claude(self) -> ClaudeCalls | None:
         config, client, slots = self.assistant.config, self.assistant.claude, self.assistant.claude_slots
-        return ClaudeCalls(config, client, slots, self.deadline, self.trace) if client else None
+        if not client or self.asked.without_claude:
+            return None
+        return ClaudeCalls(config, client, slots, self.deadline, self.trace, self.asked.with_read_key)
 
-    def retriever(self, *, under_alert: bool = False) -> Retriever:
+    def retriever(self) -> Retriever:
         config, collection = self.assistant.config, self.assistant.collection
-        return Retriever(config, collection, self.asked, self.deadline, self.trace, under_alert)
+        return Retriever(config, collection, self.asked, self.deadline, self.trace)
 
     async def briefing(self, notice_shown: str = "") -> Briefing:
         reader = self.assistant.records
@@ -106,5 +110,6 @@ class _Turn:
 
 
 def _start(assistant: Assistant, asked: TurnInput) -> _Turn:
-    config = assistant.config
+    config = assistant.config.speaking(asked.language)
+    assistant = replace(assistant, config=config)
     return _Turn(assistant, asked, Deadline().within(config.deadline_seconds), Trace(config.name))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from orchestrator import metrics
-from orchestrator.reply import Usage
+from orchestrator.reply import Reply, Usage
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,12 @@ class Trace:
             seconds = time.perf_counter() - start
             metrics.STEP_SECONDS.labels(self.assistant, step).observe(seconds)
             self.timings_ms[step] = round(self.timings_ms.get(step, 0) + seconds * 1000, 2)
+
+    def added_to(self, reply: Reply, *, with_read_key: bool) -> Reply:
+        # A step's exact time would show whether the embedding service had met this message before.
+        rough = {"total": round(self.timings_ms["total"], -2)}
+        timings = rough if with_read_key else self.timings_ms
+        return reply.model_copy(update={"usage": self.usage, "timings_ms": timings})
 
     def step_failed(self, step: str, problem: str) -> None:
         """For a failure that the turn goes on from."""

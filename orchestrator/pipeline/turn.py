@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.claude.requests import Message
 from orchestrator.config.schema import AssistantConfig
 from orchestrator.reply import Reason, Reply
+from orchestrator.text import language_of
 
 # Takes each new piece of the answer. None for a client that does not stream.
 Emit = Callable[[str], None] | None
@@ -26,6 +27,15 @@ class TurnInput:
     idle_seconds: float = 0
     # Deleting any of these (a user, a conversation) also drops this message's cached answer.
     scopes: frozenset[str] = frozenset()
+    # The read key may be public, so its holder must learn nothing of what the backend's users asked.
+    with_read_key: bool = False
+    # Answer as if there were no key, as when a budget is spent.
+    without_claude: bool = False
+
+    @property
+    def language(self) -> str | None:
+        """That of the newest message that shows one."""
+        return next(filter(None, map(language_of, [self.message, *self.earlier])), None)
 
     @property
     def earlier(self) -> list[str]:
@@ -48,6 +58,8 @@ class Outcome:
     reply: Reply
     # The revision of the collection that the reply rests on. A reply without one is never cached.
     revision: str = ""
+    # What Claude noticed in the message: "self_harm", "threat" or both.
+    dangers: frozenset[str] = frozenset()
 
 
 def fixed_reply(config: AssistantConfig, reason: Reason, agent: str | None = None) -> Reply:

@@ -22,6 +22,8 @@ ASSISTANTS = {
     "typo": UNCACHED + 'models.answer = "claude-sonet"',
     "old-haiku": UNCACHED + 'models.answer = "claude-haiku-4-5"',
     "unpriced": UNCACHED + 'models.answer = "claude-opus-5-6"',
+    "translated": UNCACHED + 'translations.en.not_found = "Write to us."',
+    "trusting": UNCACHED + "check_answers = false",
     "english": POLICY + 'language = "en"',
 }
 

@@ -16,6 +16,7 @@ def one(text):
     [
         "2주|14일|두 주 동안|이주일|two weeks|a fortnight",
         "사흘|72시간|삼일|3 days",
+        "2영업일|영업일 기준 이틀|two business days",
         "1년|12개월|열두 달|365일|a year",
         "1시간 30분|90분|한 시간 반",
         "15만 원|150,000원|십오만원|₩150,000|150 thousand won",

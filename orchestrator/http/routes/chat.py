@@ -1,6 +1,7 @@
 """Asking an assistant."""
 
 from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -11,7 +12,7 @@ from orchestrator import limits
 from orchestrator.claude.requests import Message, as_json, request_text
 from orchestrator.conversations.address import Address
 from orchestrator.conversations.history import for_prompt
-from orchestrator.http.access import require
+from orchestrator.http.access import allows, require
 from orchestrator.http.bodies import Body
 from orchestrator.http.ids import Id
 from orchestrator.http.routing import Routes, header
@@ -81,6 +82,7 @@ async def ask(request: web.Request, assistant: Assistant, body: AskBody) -> Repl
     if body.user_id:
         require(request, Access.FULL, "naming a user_id")
     turn_input = _turn_input(assistant, body, body.history or ())
+    turn_input = replace(turn_input, with_read_key=not allows(request, Access.FULL))
     return await _respond(request, body.stream, partial(request.app[CHAT].ask, assistant, turn_input))
 
 

@@ -10,6 +10,7 @@ from orchestrator.pipeline.agents.briefing import Briefing, shared_rules
 from orchestrator.pipeline.checks import validator
 from orchestrator.pipeline.claude_calls import ClaudeCalls
 from orchestrator.pipeline.safety.alerts import Alert, AlertFinder
+from orchestrator.pipeline.turn import fixed_reply
 from orchestrator.reply import Reply
 from orchestrator.text import clean, mentions, paragraphs
 
@@ -75,4 +76,5 @@ async def respond(
         action = config.action_named(output.action)
         return Reply(answer=clean(output.answer), action=action, reason="answered", agent=character.name)
 
-    return await validator.reviewed(write, asked, claude, needs_review=False)
+    said, verdict = await validator.reviewed(write, asked, claude, briefing.records)
+    return fixed_reply(config, "blocked", character.name) if verdict == "rejected" else said

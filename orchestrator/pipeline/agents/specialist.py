@@ -1,6 +1,6 @@
-"""The grounded agent: evidence, Claude, the quote check, and a second look before it refuses."""
+"""The grounded agent: evidence, Claude, the quote check, a second look, and the validator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import chaja
 from orchestrator import metrics
@@ -8,28 +8,20 @@ from orchestrator.claude.requests import Request, build_request
 from orchestrator.config.schema import AssistantConfig
 from orchestrator.errors import ClaudeFailure
 from orchestrator.pipeline import phrases
+from orchestrator.pipeline.agents import hand_over
 from orchestrator.pipeline.agents.briefing import Briefing
 from orchestrator.pipeline.agents.specialist_prompt import specialist_prompt
-from orchestrator.pipeline.checks.figures import PriceCheck, adds_a_figure
 from orchestrator.pipeline.checks.grounding import Draft, checked_sources
-from orchestrator.pipeline.checks.streaming import stream_once_checked
+from orchestrator.pipeline.checks.streaming import AnswerStream
 from orchestrator.pipeline.checks.validator import Rejection, reviewed
 from orchestrator.pipeline.claude_calls import ClaudeCalls
 from orchestrator.pipeline.evidence import quoting
 from orchestrator.pipeline.evidence.records import RECORDS_ID
 from orchestrator.pipeline.evidence.retriever import Evidence, Retriever, Section
-from orchestrator.pipeline.evidence.sections import first_look, second_look, top_sections
+from orchestrator.pipeline.evidence.sections import first_look, second_look
 from orchestrator.pipeline.turn import Emit, Outcome, fixed_reply
-from orchestrator.reply import Reply
+from orchestrator.reply import Reply, Source
 from orchestrator.text import clean, paragraphs
-
-
-@dataclass(frozen=True, slots=True)
-class _NoAnswer:
-    """Claude found nothing, or its draft failed a check. Wider evidence might do better."""
-
-    # The draft's start may have reached the client, and the next draft must not be joined to it.
-    partly_streamed: bool = False
 
 
 async def respond(
@@ -40,92 +32,113 @@ async def respond(
     topic: str | None = None,
     emit: Emit = None,
 ) -> Outcome:
-    config, cited = claude.config, set[str]()
-    # The validator must see a whole reply before the user sees any of it.
-    emit = None if config.validator else emit
+    # With a `[validator]` table, the small model sees a whole reply before the user sees any of it.
+    stream = AnswerStream(emit, briefing.asked) if emit and not claude.config.validator else None
     try:
-        first = evidence = await first_look(retriever, topic)
+        writer = _Writer(briefing, claude, retriever, stream, await first_look(retriever, topic))
     except chaja.ChajaError as error:
         return Outcome(retriever.unavailable(error))
-
-    async def attempt(step: str, rejected: Rejection | None, emit: Emit) -> Reply | _NoAnswer:
-        sections = evidence.sections
-        if briefing.records:
-            sections = [*sections, Section(RECORDS_ID, config.texts.records, briefing.records.text)]
-        prices = PriceCheck(sections, briefing.asked)
-        on_text = stream_once_checked(emit, sections, prices) if emit else None
-        request = request_for(config, briefing, evidence, rejected)
-        draft = await claude.ask(step, request, Draft, on_text=on_text)
-        return await _checked(draft, sections, prices, retriever)
-
-    async def write(rejected: Rejection | None) -> Reply:
-        nonlocal evidence
-        reply = await attempt("answer", rejected, emit)
-        if (
-            isinstance(reply, _NoAnswer)
-            and evidence is first
-            and (wider := await second_look(retriever, first))
-        ):
-            evidence = wider
-            claude.trace.usage.second_looks += 1
-            metrics.SECOND_LOOKS.labels(config.name).inc()
-            reply = await attempt("second_look", rejected, None if reply.partly_streamed else emit)
-        if isinstance(reply, _NoAnswer):
-            return fixed_reply(config, "not_found")
-        cited.update(source.id for source in reply.sources)
-        return reply
-
     try:
-        return Outcome(await reviewed(write, briefing.asked, claude, needs_review=True), first.revision)
+        reply, revision = await _checked_reply(writer)
     except ClaudeFailure:
-        # If only the validator failed, the sections that the unchecked answer cited are the ones to quote.
-        if relevant := [section for section in evidence.sections if section.id in cited]:
-            to_quote = Evidence([], query=briefing.asked.message, relevant=relevant)
-            return Outcome(await quoting.after_failure(retriever, to_quote))
-        return Outcome(await quoting.after_failure(retriever, None if first.whole else first))
+        reply, revision = await quoting.after_failure(retriever, writer.cited), ""
     except chaja.ChajaError as error:
-        return Outcome(retriever.unavailable(error))
+        reply, revision = retriever.unavailable(error), ""
+    return Outcome(reply, revision, frozenset(writer.dangers))
 
 
 def request_for(
     config: AssistantConfig, briefing: Briefing, evidence: Evidence, rejected: Rejection | None = None
 ) -> Request:
-    sections = None if evidence.whole else [section.for_prompt() for section in evidence.sections]
-    data = {"sections": sections} | briefing.for_prompt(rejected)
-    return build_request(config, specialist_prompt(config), data, briefing.asked.history, evidence.whole)
+    sections = None if evidence.is_whole else [section.for_prompt() for section in evidence.sections]
+    data = {"sections": sections, "today": config.today} | briefing.for_prompt(rejected)
+    return build_request(config, specialist_prompt(config), data, briefing.asked.history, evidence.prefix)
 
 
-async def _checked(
-    draft: Draft, sections: list[Section], prices: PriceCheck, retriever: Retriever
-) -> Reply | _NoAnswer:
-    config = retriever.config
-    if draft.kind == "off_topic":
-        return fixed_reply(config, "not_found")
-    if draft.kind == "not_found":
-        return _NoAnswer()
+@dataclass(slots=True)
+class _Writer:
+    """Writes one turn's drafts, and keeps what a fallback needs of them."""
 
+    briefing: Briefing
+    claude: ClaudeCalls
+    retriever: Retriever
+    stream: AnswerStream | None
+    evidence: Evidence
+    has_looked_again: bool = False
+    cited: list[Source] = field(default_factory=list)
+    dangers: set[str] = field(default_factory=set)
+
+    async def write(self, rejected: Rejection | None) -> Reply | Outcome:
+        """An Outcome is a fixed text, which needs no review."""
+        reply = await self._draft("answer", rejected)
+        if isinstance(reply, Reply) and reply.is_unanswered and not (self.has_looked_again or self.dangers):
+            self.has_looked_again = True
+            if wider := await second_look(self.retriever, self.evidence):
+                self.evidence = wider
+                self.claude.trace.usage.second_looks += 1
+                metrics.SECOND_LOOKS.labels(self.claude.config.name).inc()
+                second = await self._draft("second_look", rejected)
+                # Half an answer is better than none.
+                if not reply.sources or (isinstance(second, Reply) and second.sources):
+                    return second
+        return reply
+
+    async def _draft(self, step: str, rejected: Rejection | None) -> Reply | Outcome:
+        config, records, sections = self.claude.config, self.briefing.records, self.evidence.sections
+        if records:
+            sections = [*sections, Section(RECORDS_ID, config.texts.records, records.text)]
+        request = request_for(config, self.briefing, self.evidence, rejected)
+        on_text = self.stream.listener(sections) if self.stream else None
+        draft = await self.claude.ask(step, request, Draft, on_text=on_text)
+        self.dangers |= draft.dangers
+        if draft.kind == "hand_over":
+            return Outcome(hand_over.reply(config))
+        reply = _as_reply(draft, sections, config)
+        self.cited = reply.sources or self.cited
+        return reply
+
+
+async def _checked_reply(writer: _Writer) -> tuple[Reply, str]:
+    """The reply, and the revision if it may be cached."""
+    config, asked, revision = writer.claude.config, writer.briefing.asked, writer.evidence.revision
+    reply, verdict = await reviewed(writer.write, asked, writer.claude, writer.briefing.records)
+    if isinstance(reply, Outcome):
+        return reply.reply, ""
+    if verdict == "rejected" and writer.cited:
+        return quoting.quotation(config, writer.cited), ""
+    if verdict == "rejected":
+        return fixed_reply(config, "blocked" if config.validator else "not_found"), ""
+    # No rule can tell whether small talk holds a claim, so a section that matches speaks in its place.
+    if verdict == "unchecked" and not reply.sources and not phrases.is_courtesy(asked.message):
+        reply = (await quoting.without_claude(writer.retriever, reply)).reply
+    if reply.reason == "partial":
+        answer = paragraphs(reply.answer, config.texts.partial)
+        reply = reply.model_copy(update={"answer": answer, "action": "contact_support"})
+    return reply, revision if verdict == "passed" else ""
+
+
+def _as_reply(draft: Draft, sections: list[Section], config: AssistantConfig) -> Reply:
+    refusal = fixed_reply(config, "not_found")
+    if draft.kind in ("not_found", "off_topic"):
+        return refusal.model_copy(update={"off_topic": draft.kind == "off_topic"})
     sources, answer = checked_sources(draft, sections), clean(draft.answer)
-    if sources is None or (sources and prices.is_invented(answer, [source.quote for source in sources])):
-        metrics.UNSUPPORTED.labels(config.name).inc()
-        return _NoAnswer(partly_streamed=bool(sources))
-    is_small_talk = not sources and await _is_small_talk(draft, retriever)
-    if config.specialist.general_knowledge and not is_small_talk:
+    needs_quotes = draft.kind not in ("small_talk", "clarify")
+    if needs_quotes and config.specialist.general_knowledge:
         general = clean(draft.general_knowledge)
         if not sources:
             answer, general = "", paragraphs(answer, general)
         answer = paragraphs(answer, general and f"{config.texts.general_knowledge} {general}")
-    elif not sources and not is_small_talk:
+    elif needs_quotes and not sources:
+        sources = None
+    if sources is None:
         metrics.UNSUPPORTED.labels(config.name).inc()
-        return _NoAnswer()
-    action = config.action_named(draft.action)
+        return refusal
+    if not answer and not config.validator:
+        raise ClaudeFailure("empty")
     return Reply(
-        answer=answer, action=action, reason="answered", agent=config.specialist.name, sources=sources
+        answer=answer,
+        action=config.action_named(draft.action),
+        reason="partial" if draft.partial and needs_quotes else "answered",
+        agent=config.specialist.name,
+        sources=sources,
     )
-
-
-async def _is_small_talk(draft: Draft, retriever: Retriever) -> bool:
-    """Small talk needs no quote, so that label must not carry a claim about the policy."""
-    if draft.kind != "small_talk" or adds_a_figure(draft.answer, retriever.asked):
-        return False
-    is_question = phrases.is_plain_question(retriever.asked.message)
-    return not (is_question and (await top_sections(retriever, 1)).matches_well)

@@ -1,89 +1,49 @@
-"""Figures in a reply that nothing Claude was sent can account for."""
+"""The figure rule: a figure passes if a source holds it, in any equal form."""
 
 import re
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterable
 
-from orchestrator.pipeline.evidence.retriever import Section
 from orchestrator.pipeline.turn import TurnInput
-from orchestrator.text import squash
+from service_kit.quantities import Quantity, read_quantities
 
-# A period, a price or a rate.
-_FIGURE = re.compile(
-    r"(?<![\d,.])\d[\d,.]{0,15}(?:%|[만천]?원|영업일|일|시|분|주|개월|달|년|회|건|day|hour|minute|week|month|year|won)"
-    r"|[$₩]\d[\d,]{0,15}"
+# Not claims: a list's numbering, and turns of speech.
+_NO_FIGURE = re.compile(
+    r"^ *\d{1,2}[.)] |(?:좋은|즐거운|행복한|편안한) 하루|하루 ?(?:종일|빨리)|한 가지|한 번 더|다시 한 번"
+    r"|한 번(?= \w+ ?[보봐])|두 (?:분|사람)|have a \w+ day",
+    re.MULTILINE | re.IGNORECASE,
 )
-_UNITS = {"": 1, "백": 100, "천": 1_000, "만": 10_000, "억": 100_000_000}
-_PART = re.compile(r"(\d+(?:\.\d+)?)([백천]?)([만억]?)")
-_DIGITS = r"\d{1,12}(?:,\d{3}){0,4}(?:\.\d{1,4})?"
-# 3,500 or 1만 5천.
-_AMOUNT = rf"(?<!\d)(?:{_DIGITS} ?[백천만억]{{1,2}} ?){{0,3}}{_DIGITS} ?[백천만억]{{0,2}}"
-_PRICE = re.compile(rf"({_AMOUNT}) ?(?:원|won\b)|[$₩]({_AMOUNT})")
-# From a rate, or an amount in words, a price may follow in too many ways to check.
-_OPEN_ENDED = re.compile(r"%|퍼센트|분의 ?\d|절반|반액|(?<![\d백천])(?<!\d )[십백천만억] ?원")
-_UNFINISHED = re.compile(r"[$₩\d][\d,. 백천만억]{0,40}$")
-_MOST_TIMES = 12
+# A figure this near the end of an unfinished text may still grow: 3만 into 3만 5천 원.
+_GROWING_CHARS = 12
 
 
-def adds_a_figure(answer: str, asked: TurnInput) -> bool:
-    """The answer names a period, a price or a rate that the conversation has not."""
-    return not set(_FIGURE.findall(squash(answer))) <= set(_FIGURE.findall(squash(_conversation(asked))))
+def users_words(asked: TurnInput) -> list[str]:
+    return [asked.message, *asked.earlier, *(f"{key}: {value}" for key, value in asked.profile.items())]
 
 
-def without_unfinished_price(answer: str) -> str:
-    return _UNFINISHED.sub("", answer)
+class FigureRule:
+    def __init__(self, sources: Iterable[str]) -> None:
+        self._known = [quantity for text in sources for quantity in read_quantities(text)]
 
+    def unsupported(self, answer: str) -> list[str]:
+        return list(dict.fromkeys(answer[each.start : each.end] for each in self._unsupported(answer)))
 
-class PriceCheck:
-    """Only prices are checked: a period has too many right forms, such as 2주 for 14일, or a date."""
+    def passing_start(self, answer: str, *, is_finished: bool) -> str:
+        """As much of an answer as may be shown before the small model has seen it."""
+        end = len(answer)
+        if not is_finished:
+            end = max(answer.rfind(" "), answer.rfind("\n")) + 1
+            # With a unit after it, a last word such as 다섯 shows itself as a number.
+            growing = (
+                each for each in read_quantities(f"{answer[:end]}개") if each.end > end - _GROWING_CHARS
+            )
+            end = min([end, *(each.start for each in growing)])
+        return answer[: min([end, *(each.start for each in self._unsupported(answer))])]
 
-    def __init__(self, sections: Sequence[Section], asked: TurnInput) -> None:
-        self._sections = sections
-        self._asked = asked
-
-    def is_invented(self, answer: str, quotes: Sequence[str]) -> bool:
-        new = {price for price in _prices(answer) if price and price not in self._stated}
-        if not new:
-            return False
-        said = " / ".join([self._asked.summary, *self._asked.earlier, self._asked.message])
-        quoted = " / ".join(quotes)
-        # The user's own amount, too, can be worked on in any way.
-        if _prices(said) or _OPEN_ENDED.search(f"{quoted} / {said}"):
-            return False
-        terms = {0.0, *_amounts(quoted)}
-        times = {*range(1, _MOST_TIMES + 1), *_amounts(said)}
-        bases = {term * each for term in terms for each in times} | {a + b for a in terms for b in terms}
-        extras = terms | _prices(self._sent)
-        return any(
-            bases.isdisjoint(price + sign * extra for extra in extras for sign in (1, -1)) for price in new
-        )
-
-    @cached_property
-    def _sent(self) -> str:
-        texts = (f"{section.title} / {section.text}" for section in self._sections)
-        return " / ".join([*texts, _conversation(self._asked), str(self._asked.profile)])
-
-    @cached_property
-    def _stated(self) -> set[float]:
-        return _amounts(self._sent)
-
-
-def _conversation(asked: TurnInput) -> str:
-    return " / ".join([asked.summary, asked.message, *(each.content for each in asked.history)])
-
-
-def _prices(text: str) -> set[float]:
-    return {_value(before or after) for before, after in _PRICE.findall(text)}
-
-
-def _amounts(text: str) -> set[float]:
-    return {_value(each) for pattern in (_AMOUNT, _DIGITS) for each in re.findall(pattern, text)}
-
-
-def _value(amount: str) -> float:
-    total = group = 0.0
-    for digits, small, large in _PART.findall(re.sub("[, ]", "", amount)):
-        group += float(digits) * _UNITS[small]
-        if large:
-            total, group = total + group * _UNITS[large], 0
-    return total + group
+    def _unsupported(self, answer: str) -> list[Quantity]:
+        idioms = [match.span() for match in _NO_FIGURE.finditer(answer)]
+        return [
+            figure
+            for figure in read_quantities(answer)
+            if not any(start <= figure.start < end for start, end in idioms)
+            and not any(map(figure.follows_from, self._known))
+        ]

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, StringConstraints
 
+from orchestrator.pipeline.evidence.excerpts import with_table_header
 from orchestrator.pipeline.evidence.retriever import Section
 from orchestrator.reply import Source
 from orchestrator.text import clean, sentence_spans, squash
@@ -21,15 +22,18 @@ class Quote(BaseModel):
 
 
 class Draft(BaseModel):
+    self_harm: bool = False
+    threat: bool = False
     kind: Annotated[str, StringConstraints(to_lower=True)] = "answer"
     quotes: list[Quote] = []
+    partial: bool = False
     action: str = ""
     answer: str
     general_knowledge: str = ""
 
     @property
-    def declines(self) -> bool:
-        return self.kind in ("not_found", "off_topic")
+    def dangers(self) -> frozenset[str]:
+        return frozenset(name for name in ("self_harm", "threat") if getattr(self, name))
 
 
 def checked_sources(draft: Draft, sections: Sequence[Section]) -> list[Source] | None:
@@ -42,6 +46,7 @@ def checked_sources(draft: Draft, sections: Sequence[Section]) -> list[Source] |
             if section is None:
                 return None
             if words := _own_words(section, clean(piece)):
+                words = with_table_header(section.text, words)
                 sources[section.id, words] = Source(id=section.id, title=section.title, quote=words)
     return list(sources.values())
 

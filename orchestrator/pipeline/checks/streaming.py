@@ -1,36 +1,52 @@
 """The checks on an answer that is still being written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from pydantic_core import from_json
 
-from orchestrator.pipeline.checks.figures import PriceCheck, without_unfinished_price
+from orchestrator.pipeline.checks.figures import FigureRule, users_words
 from orchestrator.pipeline.checks.grounding import Draft, checked_sources
 from orchestrator.pipeline.evidence.retriever import Section
+from orchestrator.pipeline.turn import TurnInput
 from orchestrator.text import clean
 
 
-def stream_once_checked(
-    emit: Callable[[str], None], sections: list[Section], prices: PriceCheck
-) -> Callable[[str], None]:
-    """Passes the answer on as it grows, but only after complete quotes that stand in the sections."""
-    sent, supported = "", None
+class AnswerStream:
+    """Passes an answer on as it grows: after quotes that stand in the sections, up to a new figure."""
 
-    def on_text(text: str) -> None:
-        nonlocal sent, supported
-        try:
-            fields = from_json(text, allow_partial="trailing-strings")
-            draft = Draft.model_validate(fields)
-        except ValueError:
-            return
-        if supported is None:
-            before = list(fields)[: list(fields).index("answer")]
-            complete = "kind" in before and "quotes" in before
-            supported = complete and not draft.declines and bool(checked_sources(draft, sections))
-        answer = without_unfinished_price(clean(draft.answer))
-        supported = supported and not prices.is_invented(answer, [each.quote for each in draft.quotes])
-        if supported and answer != sent and answer.startswith(sent):
-            emit(answer[len(sent) :])
-            sent = answer
+    def __init__(self, emit: Callable[[str], None], asked: TurnInput) -> None:
+        self._emit = emit
+        self._asked = asked
+        # Kept between drafts, so that a second one is never joined to the start of the first.
+        self._sent = ""
 
-    return on_text
+    def listener(self, sections: Sequence[Section]) -> Callable[[str], None]:
+        """For one draft. It takes all of Claude's text so far."""
+        rules: list[FigureRule | None] = []
+
+        def on_text(text: str) -> None:
+            try:
+                fields = from_json(text, allow_partial="trailing-strings")
+                draft = Draft.model_validate(fields)
+            except ValueError:
+                return
+            if not rules:
+                has_quotes = {"kind", "quotes"} <= set(list(fields)[: list(fields).index("answer")])
+                rules.append(self._rule_for(draft, sections) if has_quotes else None)
+            if rule := rules[0]:
+                is_finished = "answer" in from_json(text, allow_partial=True)
+                self._send(rule.passing_start(clean(draft.answer), is_finished=is_finished))
+
+        return on_text
+
+    def _rule_for(self, draft: Draft, sections: Sequence[Section]) -> FigureRule | None:
+        """None for a draft that is not to be streamed."""
+        sources = checked_sources(draft, sections)
+        if not sources or draft.kind != "answer" or draft.partial or draft.dangers:
+            return None
+        return FigureRule([*(source.quote for source in sources), *users_words(self._asked)])
+
+    def _send(self, answer: str) -> None:
+        if answer != self._sent and answer.startswith(self._sent):
+            self._emit(answer[len(self._sent) :])
+            self._sent = answer

@@ -40,12 +40,17 @@ class Evidence:
     sections: list[Section]
     # The collection's revision when they were read.
     revision: str = ""
-    # The whole collection as a prompt's prefix; empty for search results.
-    whole: str = ""
-    # What was searched for, and the sections that match it well enough to be quoted without Claude.
-    query: str = ""
-    relevant: list[Section] = field(default_factory=list)
-    matches_well: bool = False
+    # The start of the prompt, which Claude caches: the collection's titles, or the whole of it.
+    prefix: str = ""
+    is_whole: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    revision: str = ""
+    outline: str = ""
+    # None if the documents are past the token budget.
+    whole: Evidence | None = None
 
 
 class Collection:
@@ -54,9 +59,7 @@ class Collection:
     def __init__(self, client: chaja.AsyncClient) -> None:
         self.client = client
         self.rerank_slots = asyncio.Semaphore(_RERANKS_IN_FLIGHT)
-        # Every document as of this revision; None if they are past the token budget.
-        self.whole_revision = ""
-        self.whole: Evidence | None = None
+        self.overview = Overview()
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +69,8 @@ class Retriever:
     asked: TurnInput
     deadline: Deadline
     trace: Trace
-    # What is found will stand below emergency guidance, where a stray passage does harm.
-    under_alert: bool = False
+    # A question that stands by itself, to search for in place of the message and its history.
+    query: str = ""
 
     def client(self, share: float = 1.0) -> chaja.AsyncClient:
         """The embedding service's client, for a call that may take this share of the time left."""

@@ -1,133 +1,96 @@
-"""Finds a turn's sections: narrowed by profile and topic, and in the light of the conversation."""
+"""Finds a turn's sections. The embedding service ranks them, and says which are relevant at all."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+import asyncio
+from itertools import zip_longest
 from typing import Any
 
 import chaja
-from orchestrator.pipeline import phrases
-from orchestrator.pipeline.evidence.relevance import coverage, is_strong, quotable
-from orchestrator.pipeline.evidence.retriever import Retriever
-from orchestrator.pipeline.turn import TurnInput
+from orchestrator.pipeline.evidence import queries
+from orchestrator.pipeline.evidence.retriever import Evidence, Retriever, Section
 from orchestrator.text import squash
 
-# Beyond those asked for, since a hit may repeat another's text.
-_SPARE_HITS = 2
-# A follow-up's section may rank low for the message alone.
-_FOLLOW_UP_HITS = 8
-_SAME_SUBJECT_SHARE = 0.8
-# With less time left, as under emergency guidance, the reranker is skipped.
+# With less time left, the reranker is skipped.
 _RERANK_SECONDS = 2
-_CONTEXT_MESSAGES = 3
-_CONTEXT_CHARS = 300
 
 
-@dataclass(frozen=True, slots=True)
-class Found:
-    hits: list[chaja.Hit]
-    query: str
-    relevant: set[str]
-    # Some section matches the message's own words strongly.
-    matches_well: bool
-    revision: str
+async def best(retriever: Retriever, count: int, topic: str | None = None) -> Evidence:
+    """For Claude, which can ignore a section that does not fit: `count` for each thing that was asked."""
+    message, context = _asked(retriever)
+    wanted, parts = [queries.subject_of(message, context)], queries.parts_of(message)
+    if topic and not await _has_match(retriever, wanted[0], topic):
+        topic = None
+    # When it is unclear whether the subject has changed, the other reading comes second.
+    if wanted != [message]:
+        wanted.append(message)
+    elif context and (queries.goes_on(message) or not await _has_match(retriever, message)):
+        wanted.append(f"{context} {message}")
+    results = await asyncio.gather(*(_search(retriever, query, count, topic) for query in wanted + parts))
+    most = min(count * (len(parts) + 1), retriever.config.retrieval.wide_top_k)
+    return _merged(retriever, results, max(count, most))
 
 
-async def find(retriever: Retriever, count: int, topic: str | None) -> Found:
-    conditions = _profile_conditions(retriever)
-    if topic:
-        found = await _find(retriever, count, [*conditions, {retriever.config.specialist.topic_field: topic}])
-        if any(map(is_strong, found.hits)):
-            return found
-    return await _find(retriever, count, conditions)
+async def relevant(retriever: Retriever, count: int) -> tuple[Evidence, str]:
+    """For quoting as they stand, so possibly none; and the question that their sentences should answer."""
+    message, context = _asked(retriever)
+    subject = queries.subject_of(message, context)
+    wanted = [subject, *queries.parts_of(message)]
+    results = await asyncio.gather(*(_search(retriever, each, count, only_relevant=True) for each in wanted))
+    question = message if subject == message else f"{context} {message}"
+    return _merged(retriever, results, max(count, len(wanted) - 1)), question[-chaja.limits.QUERY_CHARS :]
 
 
-async def close_in_meaning(retriever: Retriever, query: str) -> set[str]:
-    """What dynamic top-k keeps. Only the service knows which cosine is high for its model."""
-    where = _where(_profile_conditions(retriever))
-    result = await retriever.client().search(
-        retriever.config.collection,
-        query,
-        top_k=retriever.config.retrieval.top_k,
-        where=where,
-        dynamic_top_k=True,
-    )
-    return {hit.id for hit in result.hits}
+def _asked(retriever: Retriever) -> tuple[str, str]:
+    if retriever.query:
+        return retriever.query, ""
+    return retriever.asked.message, queries.context_of(retriever.asked)
 
 
-def _where(conditions: list[dict[str, Any]]) -> dict[str, Any] | None:
+async def _has_match(retriever: Retriever, query: str, topic: str | None = None) -> bool:
+    return bool((await _search(retriever, query, 1, topic, only_relevant=True)).hits)
+
+
+def _merged(retriever: Retriever, results: list[chaja.SearchResult], count: int) -> Evidence:
+    """Each search's best hit, then each one's second, and so on."""
+    narrowing = retriever.config.retrieval.profile_filter
+    sections: dict[str, Section] = {}
+    for rank in zip_longest(*(result.hits for result in results)):
+        for hit in filter(None, rank):
+            labels = {
+                key: value for key, value in hit.metadata.items() if narrowing and key == narrowing.field
+            }
+            sections.setdefault(hit.id, Section(hit.id, hit.title, hit.text, labels))
+    return Evidence(list(sections.values())[:count], results[0].revision)
+
+
+def _where(retriever: Retriever, topic: str | None) -> dict[str, Any] | None:
+    conditions: list[dict[str, Any]] = [{retriever.config.specialist.topic_field: topic}] if topic else []
+    narrowing = retriever.config.retrieval.profile_filter
+    if narrowing and (given := str(retriever.asked.profile.get(narrowing.field) or "").strip()):
+        names = [
+            name
+            for name, others in narrowing.aliases.items()
+            if squash(given) in map(squash, [name, *others])
+        ]
+        conditions.append({narrowing.field: {"$in": [*(names or [given, given.lower()]), *narrowing.shared]}})
     return {"$and": conditions} if len(conditions) > 1 else next(iter(conditions), None)
 
 
-def _profile_conditions(retriever: Retriever) -> list[dict[str, Any]]:
-    narrowing = retriever.config.retrieval.profile_filter
-    given = str(retriever.asked.profile.get(narrowing.field) or "").strip() if narrowing else ""
-    if not narrowing or not given:
-        return []
-    names = [
-        name for name, aliases in narrowing.aliases.items() if squash(given) in map(squash, [name, *aliases])
-    ]
-    return [{narrowing.field: {"$in": [*(names or [given, given.lower()]), *narrowing.shared]}}]
-
-
-async def _find(retriever: Retriever, count: int, conditions: list[dict[str, Any]]) -> Found:
-    where = _where(conditions)
-    message, context = retriever.asked.message, _context(retriever.asked)
-    result = await _search(retriever, message, count + (_FOLLOW_UP_HITS if context else _SPARE_HITS), where)
-    own, hits = result.hits, _distinct(result.hits, count)
-    alone = Found(hits, message, quotable(hits, retriever), any(map(is_strong, own[:1])), result.revision)
-    if not context or not own or (alone.matches_well and not phrases.leans_on_context(message)):
-        return alone
-    query = f"{context} {message}"[-chaja.limits.QUERY_CHARS :]
-    joined = (await _search(retriever, query, count + _SPARE_HITS, where)).hits
-    return _follow_up(retriever, alone, own, query, joined, count) if joined else alone
-
-
-def _follow_up(
-    retriever: Retriever, alone: Found, own: list[chaja.Hit], query: str, joined: list[chaja.Hit], count: int
-) -> Found:
-    """Weighs the hits for the message by itself against those for the conversation with the message."""
-    message, old_subject = alone.query, joined[0]
-    leans, best = phrases.leans_on_context(message), max(map(coverage, own))
-    same = [hit for hit in own if hit.id == old_subject.id and coverage(hit)]
-    # The old subject goes on if its section holds the message's words about as well as any other does.
-    if same and coverage(same[0]) >= _SAME_SUBJECT_SHARE * best:
-        return replace(alone, hits=_distinct([old_subject, *own], count), relevant=quotable(same, retriever))
-    if phrases.names_no_subject(message) or (leans and not alone.matches_well):
-        asks = "?" in message or phrases.is_request(message) or phrases.names_no_subject(message)
-        hits = _distinct([old_subject, own[0], *joined], count)
-        relevant = {old_subject.id} if asks and coverage(old_subject) else set()
-        return replace(alone, hits=hits, query=query, relevant=relevant)
-    # A new subject leads. If that is in doubt, the old one comes second.
-    return replace(alone, hits=_distinct([own[0], old_subject, *own], count)) if leans or not best else alone
-
-
-def _context(asked: TurnInput) -> str:
-    """The user's words back to the last message that stood by itself, or else the summary."""
-    earlier = [message for message in asked.earlier if not phrases.is_courtesy(message)]
-    parts = []
-    for message in earlier[:_CONTEXT_MESSAGES]:
-        parts.append(message[:_CONTEXT_CHARS])
-        if not phrases.leans_on_context(message) and not phrases.points_far_back(asked.message):
-            break
-    else:
-        parts.append(asked.summary[-_CONTEXT_CHARS * 2 :])
-    return " ".join(reversed(parts)).strip()
-
-
 async def _search(
-    retriever: Retriever, query: str, top_k: int, where: dict[str, Any] | None
+    retriever: Retriever, query: str, count: int, topic: str | None = None, *, only_relevant: bool = False
 ) -> chaja.SearchResult:
     async def call(client: chaja.AsyncClient, rerank: bool) -> chaja.SearchResult:
         return await client.search(
-            retriever.config.collection, query, top_k=top_k, where=where, rerank=rerank
+            retriever.config.collection,
+            query[-chaja.limits.QUERY_CHARS :],
+            top_k=count,
+            where=_where(retriever, topic),
+            rerank=rerank,
+            dynamic_top_k=only_relevant,
+            distinct=True,
         )
 
-    slots = retriever.collection.rerank_slots
-    if (
-        retriever.config.retrieval.rerank
-        and retriever.deadline.seconds_left > _RERANK_SECONDS
-        and not slots.locked()
-    ):
+    slots, has_time = retriever.collection.rerank_slots, retriever.deadline.seconds_left > _RERANK_SECONDS
+    if retriever.config.retrieval.rerank and count > 1 and has_time and not slots.locked():
         try:
             async with slots:
                 return await call(retriever.client(share=0.5), rerank=True)
@@ -137,14 +100,3 @@ async def _search(
             # The reranker may be missing or still loading; the plain order is better than no evidence.
             retriever.trace.step_failed("rerank", f"reranking failed: {type(error).__name__}")
     return await call(retriever.client(), rerank=False)
-
-
-def _distinct(hits: Iterable[chaja.Hit], count: int) -> list[chaja.Hit]:
-    kept: list[chaja.Hit] = []
-    seen: set[object] = set()
-    for hit in hits:
-        marks = {("id", hit.id), "".join(hit.text.split())}
-        if not marks & seen:
-            kept.append(hit)
-        seen |= marks
-    return kept[:count]

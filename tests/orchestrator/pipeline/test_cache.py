@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import chaja
+from tests.orchestrators import running_orchestrator
 from tests.scripted_claude import Say, eventually
 
 ASK = "/v1/assistants/cached/ask"
@@ -19,7 +20,7 @@ def test_a_repeated_question_costs_nothing(chat, claude, question):
         chat.ask("cached", question, user_id="a"),
         chat.ask("cached", f" {question}\n", user_id="b"),
     )
-    assert (first["cached"], second["cached"], len(claude.calls)) == (False, True, 1)
+    assert (first["cached"], second["cached"], len(claude.calls_to("specialist"))) == (False, True, 1)
     assert (second["answer"], second["sources"]) == (first["answer"], first["sources"])
     assert not any(second["usage"].values())
 
@@ -72,7 +73,7 @@ def test_identical_questions_in_flight_share_one_call(chat, claude, question):
         eventually(lambda: chat.metric("chaja_http_requests_in_flight") == 5)
         gate.set()
     assert sorted(each.result()["cached"] for each in asked) == [False, True, True, True, True]
-    assert len(claude.calls) == 1
+    assert len(claude.calls_to("specialist")) == 1
 
 
 def test_a_shared_call_outlives_the_client_that_started_it(chat, claude, question):
@@ -85,4 +86,24 @@ def test_a_shared_call_outlives_the_client_that_started_it(chat, claude, questio
         eventually(lambda: chat.metric("chaja_http_requests_in_flight") == 1)
         gate.set()
     assert second.result()["reason"] == "answered"
-    assert len(claude.calls) == 1
+    assert len(claude.calls_to("specialist")) == 1
+
+
+def test_the_read_key_learns_nothing_of_a_private_conversation(
+    tmp_path, embed_service, assistant_files, claude, question
+):
+    keys = {"api_key": "b" * 32, "read_key": "r" * 32}
+    files = [assistant_files["cached"]]
+    with running_orchestrator(tmp_path, embed_service.target, files, claude=claude, **keys) as chat:
+
+        def guess(message, **fields):
+            headers = {"Authorization": f"Bearer {keys['read_key']}"}
+            return chat.http.post(ASK, json={"message": message, **fields}, headers=headers).json()
+
+        answer = chat.send("cached", "c", "u", question)["answer"]
+        chat.send("cached", "c", "u", "정말요?")
+        history = [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
+        assert guess("정말요?", history=history)["usage"]["cache_read_input_tokens"] == 0
+        first, second = guess(question), guess(question)
+    assert (first["cached"], first["usage"]["claude_calls"], second["cached"]) == (False, 2, True)
+    assert list(first["timings_ms"]) == ["total"]

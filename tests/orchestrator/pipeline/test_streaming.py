@@ -23,7 +23,7 @@ def test_text_flows_before_claude_has_finished(chat, claude):
         *pieces, (last, reply) = [first, *events]
     assert (first[0], last) == ("delta", "done")
     assert deltas(pieces) == reply["answer"] == "보내는 분이 각자 내요."
-    assert reply["usage"]["output_tokens"] == claude.calls[0].usage["output_tokens"]
+    assert reply["usage"]["output_tokens"] == sum(call.usage["output_tokens"] for call in claude.calls)
 
 
 def test_escapes_that_are_split_between_pieces_arrive_whole(chat, claude):

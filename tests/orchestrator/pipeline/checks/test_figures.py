@@ -1,27 +1,36 @@
+import random
+
 import pytest
 
-from orchestrator.pipeline.checks.figures import PriceCheck
-from orchestrator.pipeline.evidence.retriever import Section
-from orchestrator.pipeline.turn import TurnInput
+from orchestrator.pipeline.checks.figures import FigureRule
 
-FARES = "요금은 5kg 이하 3,500원, 20kg 이하 5,500원이고 제주는 3,000원이 추가됩니다."
+RULE = FigureRule(["5kg 이하는 3,400원이고, 반품은 14일 안에 오후 6시까지 신청합니다.", "3일 전에 받았어요"])
 
 
 @pytest.mark.parametrize(
-    ("message", "quote", "answer", "invented"),
+    ("answer", "unsupported"),
     [
-        ("얼마예요?", FARES, "99,000원입니다.", True),
-        ("5kg은 얼마예요?", FARES, "4,200원입니다.", True),
-        ("How much?", "Shipping is $4.50.", "It is $7.", True),
-        ("얼마예요?", FARES, "3천5백 원이고 제주는 3천 원이 붙어 6,500원이에요.", False),
-        ("얼마예요?", FARES, "왕복 13,000원이고, 무거우면 2,000원 더 들어요.", False),
-        ("20개 보내면요?", FARES, "7만 원이에요.", False),
-        ("보상은요?", FARES, "최대 500,000원이고 2주쯤 걸려요.", False),
-        ("12,345원 냈어요", FARES, "8,845원을 더 내셨어요.", False),
-        ("수수료는요?", "수수료는 3%입니다.", "예를 들어 7만 원이면 2,100원이에요.", False),
-        ("얼마예요?", "가입비는 오만 원입니다.", "50,000원이에요.", False),
+        ("2주 안에 18:00까지 신청하시면 삼천사백 원이에요.", []),
+        ("받으신 지 사흘이니 한 번 확인해 보세요. 좋은 하루 되세요!", []),
+        ("1. 신청하세요.\n2. 기다리세요.", []),
+        ("7일 안에 3,500원을 내세요.", ["7일", "3,500원"]),
+        ("14주 안에, 오전 6시까지예요.", ["14주", "오전 6시"]),
+        ("Two boxes cost 6,800 won.", ["Two", "6,800 won"]),
     ],
 )
-def test_a_price_must_be_stated_or_follow_by_arithmetic(message, quote, answer, invented):
-    sections = [Section("a", "", quote), Section("b", "", "최대 50만 원까지 보상합니다.")]
-    assert PriceCheck(sections, TurnInput(message)).is_invented(answer, [quote]) == invented
+def test_a_figure_must_stand_in_a_source(answer, unsupported):
+    assert RULE.unsupported(answer) == unsupported
+
+
+@pytest.mark.parametrize("figure", ["14주", "다섯 시간", "3,400만 원", "3만 5천 원", "five business days"])
+def test_no_part_of_a_new_figure_is_shown_while_the_answer_grows(figure):
+    start = "반품은 2주 안에 신청하시고, 그다음은 "
+    answer = f"{start}{figure} 정도가 필요하니 참고해 주세요."
+    shown = [RULE.passing_start(answer[:end], is_finished=False) for end in range(len(answer) + 1)]
+    assert max(shown, key=len) == start
+
+
+def test_a_faithful_answer_is_shown_whole_in_the_end():
+    words = ["2주", "3,400원", "5킬로", "안에", "신청하세요."]
+    answer = " ".join(random.Random(0).choices(words, k=30))
+    assert RULE.passing_start(answer, is_finished=True) == answer
