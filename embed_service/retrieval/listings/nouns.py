@@ -4,15 +4,14 @@ from embed_service.retrieval.listings.lexicon import ACCESSORIES, DESCRIPTORS
 from embed_service.retrieval.text.words import Word, word
 
 _ACCESSORY_ENDS = tuple(name for name in ACCESSORIES if len(name) > 2 and not name.isascii())
+_GOODS = ("쇼케이스", "슈트케이스", "보조배터리")
 _DESCRIBING_ENDS = ("형", "식", "색", "용", "급")
 
 
 def is_accessory(candidate: Word) -> bool:
-    return (
-        candidate.text in ACCESSORIES
-        or (head := head_of(candidate).stem) in ACCESSORIES
-        or head.endswith(_ACCESSORY_ENDS)
-    )
+    head = head_of(candidate).stem
+    is_listed = candidate.text in ACCESSORIES or head in ACCESSORIES or head.endswith(_ACCESSORY_ENDS)
+    return is_listed and not candidate.stem.endswith(_GOODS)
 
 
 def names_a_thing(candidate: Word) -> bool:

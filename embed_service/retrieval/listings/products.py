@@ -21,7 +21,6 @@ class Product(NamedTuple):
     # The terms of its head noun, and of its model number. One of the two may be empty.
     head: list[int]
     model: list[int]
-    is_accessory: bool
     # An article of a law is looked up like a product: the section that is it beats those that cite it.
     is_article: bool = False
 
@@ -29,14 +28,14 @@ class Product(NamedTuple):
 def article_cited(folded: str) -> Product | None:
     """The one article of a law or a contract that a query cites, by the term that joins 15 to 조."""
     cited = ARTICLE.findall(folded)
-    return Product(gaps(read(cited[0])), [], False, is_article=True) if len(cited) == 1 else None
+    return Product(gaps(read(cited[0])), [], is_article=True) if len(cited) == 1 else None
 
 
 def product_named(text: str, words: Sequence[Word]) -> Product | None:
     if not _is_a_name(text, words):
         return None
     head, model = _head_terms(words), _model_terms(words)
-    return Product(head, model, any(map(is_accessory, words))) if head or model else None
+    return Product(head, model) if head or model else None
 
 
 def _is_a_name(text: str, words: Sequence[Word]) -> bool:

@@ -5,6 +5,7 @@ lexicon confirms it for common accessories, and lets it skip colours and sales t
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import groupby, pairwise
@@ -35,8 +36,8 @@ LISTING_CHARS = 1_000
 # This many bare nouns in a row are keyword stuffing, not a phrase.
 STUFFED_NOUNS = 6
 STUFFED_HASHTAGS = 4
-# How many nouns at the start of such a title still count.
-LEAD_NOUNS = 3
+# A shop's long title says what is on offer within this many words.
+LEADING_WORDS = 3
 
 # 15조 of a law or a contract. Before 원 or more digits, 조 is a trillion.
 ARTICLE = re.compile(r"(?<![\d.,])\d{1,4} ?조(?! ?[원\d]|[각건금정치회])")
@@ -50,8 +51,7 @@ _COMES_WITH = re.compile(
 def assign_roles(title: str, text: str) -> Iterator[Run]:
     """Runs of words whose role is known, from folded text. Later runs overrule earlier ones."""
     offered = offered_part(title)
-    is_stuffed = _is_stuffed(read(offered))
-    clauses = [] if is_stuffed else [clause for clause in _CLAUSE_END.split(offered) if read(clause)]
+    clauses = [clause for clause in _CLAUSE_END.split(offered) if read(clause)]
     found = [list(_clause_roles(clause)) for clause in clauses]
     if len(text) <= LISTING_CHARS:
         subjects = [run[-1] for clause in found[:1] for run, role in clause if role == Role.SUBJECT]
@@ -59,10 +59,8 @@ def assign_roles(title: str, text: str) -> Iterator[Run]:
             yield read(text), Role.NOT_OFFERED
         else:
             yield from _body_roles(text, any(map(is_accessory, subjects)))
-    if is_stuffed or offered != title:
+    if offered != title:
         yield read(title), Role.NOT_OFFERED
-    if is_stuffed:
-        yield _leading_nouns(read(offered)), Role.BODY
     yield from sorted((run for clause in found for run in clause), key=lambda run: run[1])
     if len(text) <= LISTING_CHARS:
         for denial in DENIED_DEFECTS.findall(f"{title}\n{text}"):
@@ -89,6 +87,9 @@ def _body_roles(text: str, of_accessory: bool) -> Iterator[Run]:
 
 def _clause_roles(clause: str) -> Iterator[Run]:
     words = read(clause)
+    if _is_stuffed(words) and not any(map(is_accessory, words)):
+        yield from _pile_roles(words)
+        return
     roles = [Role.SUBJECT] * len(words)
     # In English, what follows "for" is never the head.
     end = next((at for at, each in enumerate(words) if each.text == "for"), len(words))
@@ -100,8 +101,7 @@ def _clause_roles(clause: str) -> Iterator[Run]:
     if things:
         last = words[things[-1]]
         yield [head_of(last)], Role.SUBJECT
-        # 밥솥 내솥만 offers only a part.
-        if is_accessory(last) or (len(things) > 1 and last.text == f"{last.stem}만"):
+        if is_accessory(last):
             roles = [Role.ACCESSORY_FOR] * len(words)
         else:
             roles[: things[-1] + 1] = _leading_roles(words[: things[-1] + 1], has_extras)
@@ -109,6 +109,14 @@ def _clause_roles(clause: str) -> Iterator[Run]:
         roles[at] = Role.SUBJECT if is_accessory(words[at]) else Role.ACCESSORY_FOR
     for role, run in groupby(zip(words, roles, strict=True), key=lambda pair: pair[1]):
         yield [each for each, _ in run], role
+
+
+def _pile_roles(words: list[Word]) -> Iterator[Run]:
+    """A pile of nouns has no head. Most are honest titles, so only a word said three times is distrusted."""
+    said = Counter(each.text for each in words)
+    for at, each in enumerate(words):
+        honest = Role.MODIFIER if at < LEADING_WORDS else Role.BODY
+        yield [each], Role.NOT_OFFERED if said[each.text] > 2 else honest
 
 
 def _leading_roles(words: list[Word], has_extras: bool) -> list[Role]:
@@ -136,10 +144,3 @@ def _is_stuffed(words: Sequence[Word]) -> bool:
         if len(nouns) >= STUFFED_NOUNS or len(nouns) - len(set(nouns)) >= 2:
             return True
     return False
-
-
-def _leading_nouns(title: list[Word]) -> list[Word]:
-    """A stuffed title, like a shop's long one, still starts with what is on offer."""
-    things = [at for at, each in enumerate(title) if names_a_thing(each)][:LEAD_NOUNS]
-    lead, rest = title[: things[-1] + 1], title[things[-1] + 1 :]
-    return list(filter(is_accessory, lead)) or (lead[:1] if lead[-1] in rest else lead)

@@ -19,9 +19,7 @@ ROLE_FACTORS = {
     Role.MODIFIER: 0.85,
     Role.SUBJECT: 1.0,
 }
-ACCESSORY_FACTOR = 0.5
 OTHER_MODEL_FACTOR = 0.6
-CITING_FACTOR = 0.55
 UNCITED_FACTOR = 0.4
 
 _FACTOR_BY_ROLE = np.array([ROLE_FACTORS[role] for role in Role], np.float32)
@@ -35,8 +33,6 @@ def factors(product: Product, matches: Matches) -> dict[str, Floats]:
     if not len(naming_it.rows):
         naming_it = matches.holding(product.model)
     by_rule = {"role": role(naming_it, matches)}
-    if not product.is_accessory:
-        by_rule["accessory"] = accessory(naming_it, matches)
     if product.model:
         by_rule["model_number"] = model_number(product, matches)
     return by_rule
@@ -52,20 +48,7 @@ def role(naming_it: Postings, matches: Matches) -> Floats:
 def article(naming_it: Postings, matches: Matches) -> Floats:
     """The section with the number in its title beats those that cite it, and they beat the rest."""
     factor = np.full(matches.row_count, UNCITED_FACTOR, np.float32)
-    factor[naming_it.rows] = np.where(naming_it.prominence > Role.BODY, 1, CITING_FACTOR)
-    return factor
-
-
-def accessory(naming_it: Postings, matches: Matches) -> Floats:
-    """Demotes rows that never name the product, and have the other words only for what they fit or want.
-
-    캐논 렌즈캡 is no answer to 캐논 카메라.
-    """
-    found = matches.postings
-    factor = np.ones(matches.row_count, np.float32)
-    factor[found.rows] = ACCESSORY_FACTOR
-    factor[found.rows[found.prominence > Role.ACCESSORY_FOR]] = 1
-    factor[naming_it.rows] = 1
+    factor[naming_it.rows] = _FACTOR_BY_ROLE[naming_it.prominence]
     return factor
 
 

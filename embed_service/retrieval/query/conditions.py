@@ -24,10 +24,10 @@ LONGEST_QUERY = 200
 _MAY_HAVE_AN_AMOUNT = re.compile(r"\d{3}|\d ?원|[십백천만억]|won", re.IGNORECASE)
 _THING = r"[가-힣A-Za-z\d+]{1,24}"
 _EXCLUSION = re.compile(
-    rf"(?<![가-힣A-Za-z\d])((?:{_THING}(?:, ?|/|(?:이?랑|이나|하고) )){{0,4}}{_THING}?)"
+    rf"(?<![가-힣A-Za-z\d])((?:{_THING}(?:/|(?:이?랑|이나|하고) )){{0,4}}{_THING}?)"
     r" ?(?:말고|빼고|제외(?:하고|한)?|아닌)(?![가-힣])"
 )
-_AND = re.compile(r", ?|/|(?:이?랑|이나|하고) ")
+_AND = re.compile(r"/|(?:이?랑|이나|하고) ")
 
 
 class Condition(NamedTuple):

@@ -12,7 +12,7 @@ LEEWAY = 0.2
 _END = r"(?:짜리|인|의|로|으로|에서|에|만)?(?![가-힣a-z])"
 # These are clear enough to need no space after them, as in 5만원이하이어폰.
 _AFTER = {
-    "$lte": rf"(?:이하|이내|안쪽|언더|까지|아래|밑|내|안|or less|or under){_END}|이하|이내|까지|↓"
+    "$lte": rf"(?:이하|이내|안쪽|언더|까지|아래|밑|내|or less|or under){_END}|이하|이내|까지|↓|안으?로"
     r"|안 ?넘는|넘지 ?않는|으?로 ?살 ?수 ?있는",
     "$lt": rf"미만{_END}|미만|안 ?되는|보다 ?(?:싼|저렴한)",
     "$gte": rf"(?:이상|부터|or more|and up){_END}|이상(?! ?[없무])|↑",

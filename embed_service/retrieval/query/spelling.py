@@ -20,6 +20,7 @@ from embed_service.retrieval.text.words import CACHED_WORDS, fold, read, spellin
 
 MOST_GUESSES = 3
 MOST_WEIGHED = 8
+FEW_DOCUMENTS = 500
 _LONE_LETTER = re.compile("[ㄱ-ㅣ]")
 _LAUGHING_OR_CRYING = re.compile("[ㅋㅎㅠㅜ]+|ㅇㅇ+|ㄴㄴ+|ㄷㄷ+")
 
@@ -145,9 +146,21 @@ class Speller:
             else:
                 edits = 2 if len(suspect) >= 5 else 1
                 found = self._near(suspect, edits)
-            if found:
-                return Guess([typed[:start] + found[0] + typed[end:]], _is_sure(suspect, found[0]))
+            # 창문형에어컨 is made of real words, so only a likely slip is worth a guess.
+            if found and (not _is_a_compound(suspect) or _is_likely(suspect, found[0])):
+                return Guess([typed[:start] + found[0] + typed[end:]], self._is_sure(suspect, found[0]))
         return None
+
+    def _is_sure(self, typed: str, name: str) -> bool:
+        if not _is_a_word(name):
+            # One document among many may have a slip of its own.
+            is_alone = self.index.size > FEW_DOCUMENTS and self.index.holders([name]).get(name) == 1
+            if is_alone or _is_a_word(typed) or _is_a_compound(typed):
+                return False
+        if len(typed) > 2:
+            return _is_likely(typed, name)
+        # Two syllables are one key away from too many real names for that to prove anything.
+        return blur(to_keys(typed)) == blur(to_keys(name)) and not _is_a_word(typed)
 
     def _suspect_spans(self, typed: str) -> Iterator[tuple[int, int]]:
         """The word, then the word without its particles and without a correctly spelt noun at either end."""
@@ -196,23 +209,22 @@ class Speller:
 
 @lru_cache(CACHED_WORDS)
 def _is_a_word(text: str) -> bool:
-    """Whether the dictionary reads it as one word with its endings, or as a compound of whole nouns."""
-    first, *rest = found = tagged(text)
+    """Whether the dictionary reads it as one word with its endings."""
+    first, *rest = tagged(text)
     if first.tag == "UNKNOWN":
         return False
-    roots = [each for each in found if each.tag != "XSN"]
-    if len(roots) > 1 and all(each.tag == "NNG" and len(each.text) > 1 for each in roots):
-        return True
     endings = [each for each in rest if each.tag.startswith((*GRAMMAR_TAGS, "NNB")) or each.text == "들"]
     return endings == rest and (not rest or first.tag not in NOUN_TAGS or rest[0].text == "들")
 
 
-def _is_sure(typed: str, name: str) -> bool:
-    """Two syllables are one key away from too many real names for that to prove anything."""
+def _is_a_compound(text: str) -> bool:
+    roots = [each for each in tagged(text) if each.tag != "XSN"]
+    return len(roots) > 1 and all(each.tag in ("NNG", "NNP") and len(each.text) > 1 for each in roots)
+
+
+def _is_likely(typed: str, name: str) -> bool:
     keys, meant = to_keys(typed), to_keys(name)
-    if blur(keys) == blur(meant):
-        return len(typed) > 2 or not _is_a_word(typed)
-    return len(typed) > 2 and _is_a_slip(keys, meant)
+    return blur(keys) == blur(meant) or _is_a_slip(keys, meant)
 
 
 def _is_a_slip(keys: str, meant: str) -> bool:

@@ -32,7 +32,7 @@ def suggest(typed: str, index: KeywordIndex, top_k: int) -> list[tuple[str, int]
     for name in sorted(found, key=lambda name: (-found[name], len(name), name)):
         if len(best) == top_k:
             break
-        if name not in said and not word(name).is_verb:
+        if name not in said and not word(name).is_verb and not name.endswith("니다"):
             best.append(name)
     usual = _usual_capitals({name: found[name] for name in best if name.isascii()}, index)
     return [(lead + usual.get(name, name), found[name]) for name in best]

@@ -81,13 +81,13 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings:
 
 
 def _words(folded: str) -> list[Word]:
-    """AS and IT are grammar only among other English words."""
     words = read(folded)
-    if sum(each.kind == "latin" and len(each.text) > 1 for each in words) > 1 and folded.isascii():
-        return words
+    latin = [each for each in words if each.kind == "latin"]
+    is_english = folded.isascii() and sum(len(each.text) > 1 for each in latin) > 1
+    # AS and IT are grammar only among other English words. A query's R&D does not ask for R.
+    meant = {each.text: each.content or (() if is_english else each.terms[:1]) for each in latin}
     return [
-        each._replace(content=each.terms) if each.kind == "latin" and not each.content else each
-        for each in words
+        each._replace(terms=own, content=own) if (own := meant.get(each.text)) else each for each in words
     ]
 
 
@@ -114,9 +114,10 @@ def _matches(each: Word, present: set[int], index: KeywordIndex, in_sentence: bo
         return True
     if not has_meaning:
         return is_spelt and len(each.text) > 2 and len(index.holding(bigrams(each.text)).rows) > 0
-    if each.nouns and each.kind == "inflected" and len(each.text) == len(each.stem) + 1:
+    has_an_ending = each.nouns and each.kind == "inflected" and len(each.text) == len(each.stem) + 1
+    if has_an_ending and each.text[-1] not in PARTICLES:
         # 냉장꼬 reads as 냉장 and an ending, but outside a sentence only a particle is likely.
-        return each.text[-1] in PARTICLES
+        return False
     is_compound = len(each.nouns) > 1 and "".join(each.nouns) == each.stem and min(map(len, each.nouns)) > 1
     if is_compound or (each.is_verb and bool(each.content) and not each.nouns):
         return True

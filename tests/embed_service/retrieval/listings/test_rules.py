@@ -24,6 +24,8 @@ THINGS = [
         "자전거거치대|자전거 두 대",
         "자전거 구해요|자전거 찾습니다",
         "[삽니다] 자전거|",
+        "자전거구함|",
+        "중고자전거매입|",
         "통기타 드리고 자전거 받고 싶어요|",
         "(구매) 자전거|",
         "안 타는 자전거 있으면 연락주세요|",
@@ -43,7 +45,6 @@ def test_the_thing_outranks_a_mention_of_it(other):
 @pytest.mark.parametrize(
     ("typed", "other", "thing"),
     [
-        ("캐논 카메라", "캐논 렌즈캡|", "Canon EOS R6 바디|"),
         ("전자랜지", "전자레인지 선반|", "삼성 전자레인지 23L|"),
         ("nintendo switch", "닌텐도 스위치 프로콘|", "닌텐도 스위치 OLED 화이트 64GB|"),
         ("macbook silver", "식탁 실버|", "맥북 에어|"),
@@ -75,7 +76,7 @@ def test_an_accessory_wins_when_it_is_asked_for():
     ("typed", "thing", "other", "rule"),
     [
         ("자전거", "삼천리 자전거|", "자전거 구해요|", "role"),
-        ("캐논 카메라", "캐논 카메라|", "캐논 렌즈캡|", "accessory"),
+        ("15조", "제15조(환불)|", "제6조|15조에 따른다", "article"),
         ("아이폰 15", "아이폰 15|", "아이폰 14|", "model_number"),
     ],
 )
@@ -87,4 +88,52 @@ def test_each_rule_reports_its_own_factor(typed, thing, other, rule):
 
 def test_no_rule_applies_to_a_sentence():
     index = snapshot_of([BIKE]).index
-    assert keyword_scores.score(understand("자전거는 어디에 세우나요?", index, SYNONYMS, listings=True), index).rules == {}
+    assert (
+        keyword_scores.score(
+            understand("자전거는 어디에 세우나요?", index, SYNONYMS, listings=True), index
+        ).rules
+        == {}
+    )
+
+
+def role_factor(typed, listing):
+    index = snapshot_of([listing]).index
+    return keyword_scores.score(understand(typed, index, SYNONYMS, listings=True), index).rules["role"][0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "listing"),
+    [
+        ("가습기", "가습기 판매입니다|"),
+        ("마스크", "마스크 50매입|"),
+        ("어댑터", "110v -> 220v 어댑터|"),
+        ("갤럭시워치", "갤럭시워치5 40mm 배터리 97|"),
+        ("공구함", "철제 공구함|"),
+        ("리클라이너", "1인용 리클라이너|"),
+        ("프라다", "프라다 가방|"),
+        ("식탁", "북유럽 원목 세라믹 대리석 식탁 테이블 책상|"),
+    ],
+)
+def test_an_honest_title_is_no_less_than_a_mention(typed, listing):
+    assert role_factor(typed, listing) >= 0.69
+
+
+def test_without_listings_only_a_cited_article_has_a_rule():
+    index = snapshot_of(["환불받고 싶어요|", "제3조(환불)|"]).index
+    assert understand("환불", index, SYNONYMS).product is None
+    assert keyword_scores.score(understand("3조", index, SYNONYMS), index).rules.keys() == {"article"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "wanted", "other"),
+    [
+        ("아이패드 11 pro", "아이패드11프로|", "아이패드12 Pro|"),
+        ("아이폰 13 pro max", "아이폰13프로맥스|", "아이폰12 pro Max|"),
+        ("아이폰13프로맥스", "iPhone 13 Pro Max|", "아이폰12프로맥스|"),
+        ("galaxy s22 ultra", "갤럭시S22울트라|", "Galaxy S21 Ultra|"),
+        ("노트10+", "갤럭시 노트10 플러스|", "갤럭시 노트10|"),
+    ],
+)
+@pytest.mark.parametrize("listings", [True, False])
+def test_a_model_is_found_across_spacing_and_scripts(typed, wanted, other, listings):
+    assert keyword_search(snapshot_of([other, wanted, BIKE]), typed, listings=listings)[0][0] == wanted
