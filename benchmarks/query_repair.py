@@ -26,7 +26,7 @@ from embed_service.retrieval.text.words import word
 from embed_service.search.setup import load_synonyms
 
 SAMPLE = 600
-SOUND_ALIKE = dict(["op", "po", "rR", "Rr", "tT", "Tt", "zr", "vq"])
+SOUND_ALIKE = dict(zip("oprRtTzv", "poRrTtrq", strict=True))
 
 
 def common_words(titles: Iterable[str], least: int) -> list[str]:

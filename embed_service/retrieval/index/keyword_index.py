@@ -71,7 +71,7 @@ class KeywordIndex:
         return set(terms[held].tolist())
 
     def has_word_with(self, part: str) -> bool:
-        return bool(self.holders([part]) or self.names(lambda vocabulary: vocabulary.containing(part)))
+        return bool(self.names(lambda vocabulary: vocabulary.containing(part)))
 
     def in_other_script(self, name: str) -> set[str]:
         return set(self.names(lambda vocabulary: vocabulary.in_other_script(name)))

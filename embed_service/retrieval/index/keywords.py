@@ -24,8 +24,8 @@ Prominence = Callable[[str, str], Iterable[tuple[Sequence[Word], int]]]
 def extract(title: str, text: str, prominence_of: Prominence) -> Keywords:
     latin = _LATIN.findall(title or text[:OPENING_CHARS])
     title, text = fold(title), fold(text)
-    words = read(f"{title}\n{text}")
     heading = read(title)
+    words = heading + read(text)
     if not heading and (opening := _OPENING.match(text)):
         title, text = opening[0], text[opening.end() :]
         # The first sentence of a short text is no more its topic than the second.

@@ -1,7 +1,9 @@
 """What kind of thing a word names."""
 
+from functools import lru_cache
+
 from embed_service.retrieval.listings.lexicon import ACCESSORIES, DESCRIPTORS
-from embed_service.retrieval.text.words import Word, word
+from embed_service.retrieval.text.words import CACHED_WORDS, Word, word
 
 _ACCESSORY_ENDS = tuple(name for name in ACCESSORIES if len(name) > 2 and not name.isascii())
 _GOODS = ("쇼케이스", "슈트케이스", "보조배터리")
@@ -9,12 +11,24 @@ _DESCRIBING_ENDS = ("형", "식", "색", "용", "급")
 
 
 def is_accessory(candidate: Word) -> bool:
+    return _is_accessory(candidate.text)
+
+
+@lru_cache(CACHED_WORDS)
+def _is_accessory(text: str) -> bool:
+    candidate = word(text)
     head = head_of(candidate).stem
     is_listed = candidate.text in ACCESSORIES or head in ACCESSORIES or head.endswith(_ACCESSORY_ENDS)
     return is_listed and not candidate.stem.endswith(_GOODS)
 
 
 def names_a_thing(candidate: Word) -> bool:
+    return _names_a_thing(candidate.text)
+
+
+@lru_cache(CACHED_WORDS)
+def _names_a_thing(text: str) -> bool:
+    candidate = word(text)
     return (
         bool(candidate.nouns)
         and candidate.stem not in DESCRIPTORS

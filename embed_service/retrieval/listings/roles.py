@@ -15,7 +15,7 @@ from embed_service.retrieval.listings.defects import DEFECT, DENIED_DEFECTS
 from embed_service.retrieval.listings.lexicon import ACCESSORIES
 from embed_service.retrieval.listings.nouns import head_of, is_accessory, names_a_thing
 from embed_service.retrieval.listings.wanted_ads import is_a_request, offered_part
-from embed_service.retrieval.text.words import Word, read
+from embed_service.retrieval.text.words import WORD, Word, read
 
 
 class Role(IntEnum):
@@ -51,9 +51,9 @@ _COMES_WITH = re.compile(
 def assign_roles(title: str, text: str) -> Iterator[Run]:
     """Runs of words whose role is known, from folded text. Later runs overrule earlier ones."""
     offered = offered_part(title)
-    clauses = [clause for clause in _CLAUSE_END.split(offered) if read(clause)]
+    clauses = [clause for clause in _CLAUSE_END.split(offered) if WORD.search(clause)]
     found = [list(_clause_roles(clause)) for clause in clauses]
-    if len(text) <= LISTING_CHARS:
+    if 0 < len(text) <= LISTING_CHARS:
         subjects = [run[-1] for clause in found[:1] for run, role in clause if role == Role.SUBJECT]
         if title.strip() and not offered:
             yield read(text), Role.NOT_OFFERED
@@ -93,7 +93,10 @@ def _clause_roles(clause: str) -> Iterator[Run]:
     roles = [Role.SUBJECT] * len(words)
     # In English, what follows "for" is never the head.
     end = next((at for at, each in enumerate(words) if each.text == "for"), len(words))
+    purposes = _purposes(words)
     things = [at for at, each in enumerate(words[:end]) if names_a_thing(each) or each.text in ACCESSORIES]
+    # In 케이스 아이폰 호환, the head comes before what it fits.
+    things = [at for at in things if at not in purposes or is_accessory(words[at])]
     # In 유모차 커버 포함, the cover only comes with the thing on offer.
     has_extras = bool(_COMES_WITH.search(clause))
     while has_extras and len(things) > 1 and is_accessory(words[things[-1]]):
@@ -105,7 +108,7 @@ def _clause_roles(clause: str) -> Iterator[Run]:
             roles = [Role.ACCESSORY_FOR] * len(words)
         else:
             roles[: things[-1] + 1] = _leading_roles(words[: things[-1] + 1], has_extras)
-    for at in (*_purposes(words), *range(end, len(words))):
+    for at in (*purposes, *range(end, len(words))):
         roles[at] = Role.SUBJECT if is_accessory(words[at]) else Role.ACCESSORY_FOR
     for role, run in groupby(zip(words, roles, strict=True), key=lambda pair: pair[1]):
         yield [each for each, _ in run], role
@@ -139,6 +142,8 @@ def _purposes(words: list[Word]) -> list[int]:
 
 
 def _is_stuffed(words: Sequence[Word]) -> bool:
+    if len(words) < STUFFED_NOUNS and len({each.text for each in words}) == len(words):
+        return False
     for bare, run in groupby(words, key=lambda each: each.kind != "inflected"):
         nouns = [each.text for each in run if names_a_thing(each)] if bare else []
         if len(nouns) >= STUFFED_NOUNS or len(nouns) - len(set(nouns)) >= 2:

@@ -86,7 +86,7 @@ def _single(amount: Quantity, text: str) -> Bounds | None:
     is_bare = amount.kind is Kind.NUMBER and text[amount.end - 1].isdecimal()
     for name, suffix in _SUFFIXES.items():
         if (found := suffix.match(text, amount.end)) and (not is_bare or name in ("$lte", "$lt")):
-            limits = {
+            limits: dict[str, dict[str, float]] = {
                 "band": {"$gte": value, "$lt": _band_end(value)},
                 "about": {"$gte": round(value * (1 - LEEWAY)), "$lte": round(value * (1 + LEEWAY))},
             }

@@ -33,6 +33,10 @@ class Synonyms:
     def vocabulary(self) -> Vocabulary:
         return Vocabulary("".join(f"{key}\n" for key in self.by_key))
 
+    @cached_property
+    def _beginnings(self) -> set[str]:
+        return {key[:end] for key in self.by_key for end in range(1, len(key) + 1)}
+
     def within(self, words: Sequence[Word]) -> Iterator[tuple[str, list[str]]]:
         """Each stretch of the words that has synonyms, however it is spaced, with those synonyms."""
         pieces = [
@@ -44,6 +48,8 @@ class Synonyms:
             key = typed = ""
             for piece, written in pieces[start : start + LONGEST_ENTRY]:
                 key, typed = key + piece, typed + written
+                if key not in self._beginnings:
+                    break
                 if others := self.by_key.get(key):
                     yield typed.strip(), others
 

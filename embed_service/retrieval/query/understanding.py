@@ -83,6 +83,8 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings:
 def _words(folded: str) -> list[Word]:
     words = read(folded)
     latin = [each for each in words if each.kind == "latin"]
+    if not latin:
+        return words
     is_english = folded.isascii() and sum(len(each.text) > 1 for each in latin) > 1
     # AS and IT are grammar only among other English words. A query's R&D does not ask for R.
     meant = {each.text: each.content or (() if is_english else each.terms[:1]) for each in latin}
@@ -93,7 +95,7 @@ def _words(folded: str) -> list[Word]:
 
 def _absent(words: Sequence[Word], index: KeywordIndex, in_sentence: bool) -> set[str]:
     """The words that match nothing as typed."""
-    wanted = [term for each in words for term in (*each.terms, *bigrams(each.text), name_term(each.stem))]
+    wanted = [term for each in words for term in (*each.terms, *each.bigrams, name_term(each.stem))]
     present = index.present(sorted_terms(wanted))
     return {each.text for each in words if not _matches(each, present, index, in_sentence)}
 
@@ -102,18 +104,20 @@ def _matches(each: Word, present: set[int], index: KeywordIndex, in_sentence: bo
     if each.kind not in ("noun", "inflected"):
         return each.kind == "number" or present.issuperset(each.content or each.terms)
     has_meaning = present.issuperset(each.content)
-    is_spelt = len(each.text) > 1 and present.issuperset(bigrams(each.text))
+    if in_sentence and has_meaning:
+        return True
+    is_spelt = len(each.text) > 1 and present.issuperset(each.bigrams)
     if len(each.text) == 1 and not in_sentence:
         return bool(each.terms) and present.issuperset(each.terms)
-    if in_sentence and (has_meaning or not is_spelt):
-        return has_meaning
+    if in_sentence and not is_spelt:
+        return False
     # Bigrams also span spaces, so they may meet by chance: 네이버페이 포인트 does not hold 아이포.
     if is_spelt and (
         (each.text == each.stem and name_term(each.stem) in present) or index.has_word_with(each.text)
     ):
         return True
     if not has_meaning:
-        return is_spelt and len(each.text) > 2 and len(index.holding(bigrams(each.text)).rows) > 0
+        return is_spelt and len(each.text) > 2 and len(index.holding(each.bigrams).rows) > 0
     has_an_ending = each.nouns and each.kind == "inflected" and len(each.text) == len(each.stem) + 1
     if has_an_ending and each.text[-1] not in PARTICLES:
         # 냉장꼬 reads as 냉장 and an ending, but outside a sentence only a particle is likely.
@@ -158,7 +162,7 @@ def _otherwise_spaced(words: Sequence[Word], absent: set[str], index: KeywordInd
 
 def _beside_numbers(words: Sequence[Word], others: list[Pair]) -> Iterator[Alias]:
     """Carries another spelling over the gap to a number, so that 15프로 is the model 15 Pro."""
-    for left, right in pairwise(words[: 2 * MOST_RESPELT]):
+    for left, right in pairwise(words[: 2 * MOST_RESPELT] if others else ()):
         for name, other in others if "number" in (left.kind, right.kind) else ():
             if left.kind == "number" and right.text.startswith(name):
                 yield Alias(gaps([left, *read(other)[:1]]), gaps([left, right]))

@@ -56,6 +56,11 @@ class Word(NamedTuple):
     content: tuple[int, ...]
     # The spellings in it that a query can be completed or corrected to.
     names: tuple[str, ...]
+    # What meets the words on either side: a syllable, or the whole of a Latin word or a number.
+    first: str
+    last: str
+    # The terms of all its syllables, endings included.
+    bigrams: tuple[int, ...] = ()
 
 
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -82,13 +87,11 @@ def terms(words: Sequence[Word]) -> list[int]:
 
 
 def gaps(words: Sequence[Word]) -> list[int]:
-    found = []
-    for left, right in pairwise(words):
-        if left.kind != "latin" or right.kind != "latin":
-            end = left.stem if left.kind in ("latin", "number") else left.stem[-1]
-            start = right.stem if right.kind in ("latin", "number") else right.stem[0]
-            found.append(term_of(f"{end} {start}"))
-    return found
+    return [
+        mmh3.hash64(f"{left.last} {right.first}")[0]
+        for left, right in pairwise(words)
+        if left.kind != "latin" or right.kind != "latin"
+    ]
 
 
 def spelling(words: Sequence[Word]) -> list[int]:
@@ -125,7 +128,9 @@ def word(text: str) -> Word:
         kind, stem = "other", text
     own = (term_of(stem),)
     names = (text,) if kind == "latin" and len(text) > 1 and text.isascii() else ()
-    return Word(text, kind, stem, (stem,), (), False, False, own, () if text in FILLERS else own, names)
+    content = () if text in FILLERS else own
+    first, last = (stem[0], stem[-1]) if kind == "other" else (stem, stem)
+    return Word(text, kind, stem, (stem,), (), False, False, own, content, names, first, last)
 
 
 def _korean(text: str) -> Word:
@@ -149,6 +154,7 @@ def _korean(text: str) -> Word:
     stem = "".join(pieces[: len(found)])
     # Short names that the dictionary lacks are easily taken for a syllable and an ending.
     spelt = text if len(text) == 2 else stem
+    pairs = tuple(bigrams(text))
     names = {*nouns, text if is_noun else "", stem if nouns and stem.endswith(nouns[-1]) else ""}
     return Word(
         text,
@@ -158,7 +164,10 @@ def _korean(text: str) -> Word:
         nouns,
         all(morpheme.tag in ("NNG", "XSN", "XPN") for morpheme in found),
         is_verb,
-        (*map(term_of, meanings + hints), *bigrams(spelt)),
+        (*map(term_of, meanings + hints), *pairs[: len(spelt) - 1]),
         tuple(term_of(meaning) for meaning in meanings if meaning not in FILLERS),
         tuple(name for name in names if len(name) > 1),
+        stem[0],
+        stem[-1],
+        pairs,
     )
