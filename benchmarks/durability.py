@@ -1,152 +1,175 @@
-"""Kills both services with SIGKILL at random moments during writes, and checks what each restart holds.
+"""Kills both services with SIGKILL at random moments, and checks what each restart holds.
 
-    python -m benchmarks.durability [--kills 50] [--seed 0]
+    python -m benchmarks.durability [--kills 200] [--seed 0]
 
-Every acknowledged write must be there, the one in flight whole or absent, and every vector the right one.
+A quarter of the kills fall in the migration from format 1, which must then be whole or absent. The rest fall
+among writes: every acknowledged one must be there, the one in flight whole or absent, every vector right.
 """
 
 import argparse
 import random
+import shutil
+import sqlite3
+import tarfile
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
-import httpx
-import numpy as np
-
-import chaja
+from benchmarks.durability_writers import ConversationWriter, DocumentWriter
+from service_kit.sql.sqlite_files import connect_read_only, path_of
+from tests.fixtures.make import FOLDER
 from tests.orchestrators import Orchestrator
-from tests.services import E5, EmbedService
+from tests.services import E5, EmbedService, free_port
 
-WORDS = "bicycle kettle refund parcel deposit camera sofa guitar lamp tent coupon invoice helmet".split()  # noqa: SIM905
-
-
-class Writer:
-    """Writes to a place of its own, one call at a time, and knows the two states that a kill may leave."""
-
-    def __init__(self, name, seed):
-        self.name = name
-        self.random = random.Random(f"{name}{seed}")
-        self.acknowledged = self.in_flight = {}
-
-    def sentence(self):
-        return f"{' '.join(self.random.choices(WORDS, k=4))} {self.random.randrange(10**6)}"
-
-    def write_until_killed(self, service):
-        count = 0
-        while True:
-            try:
-                self.write(service)
-            except (chaja.Unavailable, httpx.TransportError):
-                return count
-            self.acknowledged = self.in_flight
-            count += 1
-
-    def check(self, service):
-        """Says what became of the write in flight."""
-        found = self.read(service)
-        assert found in (self.acknowledged, self.in_flight), f"{self.name}: a write is lost or torn"
-        outcome = "absent" if found == self.acknowledged else "whole"
-        self.acknowledged = self.in_flight = found
-        return outcome
+_NUMBERS = "WITH RECURSIVE numbers(n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 6000)"
+# Copies of one row, so that a migration lasts long enough to be hit and overflows SQLite's page cache.
+PADDING = {
+    "catalog": f"""{_NUMBERS} INSERT INTO documents (collection, id, source, revision, digest, content)
+        SELECT collection, n, source, revision, randomblob(16), content
+        FROM numbers, (SELECT * FROM documents WHERE id = 'returns')""",
+    "conversations": f"""{_NUMBERS} INSERT INTO conversation_turns
+        SELECT conversation, n, message, reply, NULL, created_at
+        FROM numbers, (SELECT * FROM conversation_turns LIMIT 1)""",
+}
+CONTENT = {
+    "catalog": "SELECT collection, id, source, content FROM documents ORDER BY 1, 2",
+    "conversations": "SELECT conversation, position, message FROM conversation_turns ORDER BY 1, 2",
+}
 
 
-class DocumentWriter(Writer):
-    def write(self, service):
-        ids = [str(id) for id in self.random.sample(range(60), self.random.randint(1, 30))]
-        texts = {id: self.sentence() for id in ids}
-        documents = [chaja.Document(id, text, source="file") for id, text in texts.items()]
-        match self.random.choice(["upsert", "replace", "delete"] if self.acknowledged else ["upsert"]):
-            case "upsert":
-                self.in_flight = self.acknowledged | texts
-                service.client.upsert(self.name, documents)
-            case "replace":
-                self.in_flight = texts
-                service.client.replace_source(self.name, "file", documents)
-            case "delete":
-                self.in_flight = {id: text for id, text in self.acknowledged.items() if id not in texts}
-                service.client.delete(self.name, ids)
-
-    def read(self, service):
-        client = service.client
-        try:
-            texts = {each.id: each.text for each in client.list_documents(self.name).documents}
-        except chaja.NotFound:
-            return {}
-        query = self.sentence()
-        hits = client.search(self.name, query, top_k=100, mode="vector").hits
-        assert {hit.id: hit.text for hit in hits} == texts, f"{self.name}: searches differ from the catalog"
-        [asked] = client.embed([query], "query")
-        for hit, fresh in zip(hits, client.embed([hit.text for hit in hits], "passage"), strict=True):
-            error = abs(hit.signals.vector - np.dot(asked.values, fresh.values))
-            assert error < 0.01, f"{self.name}: {hit.id} has another text's vector"
-        return texts
-
-
-class ConversationWriter(Writer):
-    def write(self, service):
-        if self.acknowledged and self.random.random() < 0.05:
-            self.in_flight = {}
-            service.http.delete(f"/v1/users/{self.name}").raise_for_status()
-        else:
-            message = self.sentence()
-            self.in_flight = self.acknowledged | {len(self.acknowledged): message}
-            service.send("shop", self.name, self.name, message)
-
-    def read(self, service):
-        conversations = service.http.get(f"/v1/users/{self.name}").raise_for_status().json()["conversations"]
-        messages = [message for each in conversations for message in each["messages"]]
-        assert [each["role"] for each in messages] == ["user", "assistant"] * (len(messages) // 2)
-        return dict(enumerate(message["content"] for message in messages[::2]))
-
-
-def survive(folder, kills, seed=0):
-    """Raises on the first fault, and otherwise returns counts."""
+def start(name, folder, target=None):
+    if name == "catalog":
+        return EmbedService(folder, model=E5)
     assistant = folder / "shop.toml"
     assistant.write_text('name = "shop"\ncollection = "documents-0"')
+    return Orchestrator(folder, target or f"127.0.0.1:{free_port()}", [assistant])
+
+
+def wait_for_log(service, words):
+    deadline = time.monotonic() + 60
+    while words not in service.log:
+        assert service.process.poll() is None, service.log
+        assert time.monotonic() < deadline, service.log
+        time.sleep(0.002)
+    return time.monotonic()
+
+
+def read_store(name, folder):
+    """Its format, its tables' definitions and its content. From a copy, so that the service must recover."""
+    with tempfile.TemporaryDirectory() as copy:
+        shutil.copytree(folder / name, Path(copy, name))
+        with closing(sqlite3.connect(path_of(Path(copy), name))) as connection:
+            assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            queries = (
+                f"SELECT * FROM {name}_format",
+                "SELECT sql FROM sqlite_master ORDER BY 1",
+                CONTENT[name],
+            )
+            return [connection.execute(query).fetchall() for query in queries]
+
+
+def interrupt_migrations(name, folder, kills, seed):
+    """A kill here is cheap: a service migrates before it loads anything else."""
+    original, data, counts = folder / "original", folder / "data", Counter()
+    with tarfile.open(FOLDER / "0.1.tar.gz") as archive:
+        archive.extractall(original, filter="data")
+    with closing(sqlite3.connect(path_of(original, name))) as connection:
+        connection.executescript(PADDING[name])
+    before = read_store(name, original)
+
+    def migrate(folder):
+        with start(name, folder) as service:
+            began = wait_for_log(service, "migrating the")
+            seconds = wait_for_log(service, "migrated the") - began
+            while read_format(name, folder) == before[0]:
+                time.sleep(0.01)
+            service.kill()
+        return seconds, read_store(name, folder)
+
+    seconds, after = migrate(shutil.copytree(original, folder / "undisturbed"))
+    assert after[2] == before[2], f"{name}: the migration changed the content"
+    moments = random.Random(seed)
+    for _ in range(kills):
+        if not data.exists():
+            shutil.copytree(original, data)
+        with start(name, data) as service:
+            wait_for_log(service, "migrating the")
+            # A little past its end, to reach the commit and the checkpoint.
+            time.sleep(moments.uniform(0, 1.3 * seconds))
+            service.kill()
+        found = read_store(name, data)
+        assert found in (before, after), f"{name}: a migration is torn"
+        counts[f"{name}: migration {'absent' if found == before else 'whole'}"] += 1
+        if found == after:
+            shutil.rmtree(data)
+    if data.exists():
+        assert migrate(data)[1] == after, f"{name}: an interrupted migration does not finish"
+    return counts
+
+
+def read_format(name, folder):
+    with closing(connect_read_only(path_of(folder, name))) as connection:
+        return connection.execute(f"SELECT * FROM {name}_format").fetchall()
+
+
+def interrupt_writes(folder, kills, seed):
     documents = [DocumentWriter(f"documents-{number}", seed) for number in range(3)]
     conversations = [ConversationWriter(f"conversations-{number}", seed) for number in range(2)]
     moments, counts = random.Random(seed), Counter()
     for killed in range(kills + 1):
         with (
             ThreadPoolExecutor(len(documents + conversations)) as pool,
-            EmbedService(folder, model=E5) as embedder,
-            Orchestrator(folder, embedder.target, [assistant]) as orchestrator,
+            start("catalog", folder) as embedder,
+            start("conversations", folder, embedder.target) as orchestrator,
         ):
             groups = {
-                "documents": (embedder.wait_until_listening(), documents),
+                "catalog": (embedder.wait_until_listening(), documents),
                 "conversations": (orchestrator.wait_until_listening(), conversations),
             }
             if killed:
-                for kind, (service, writers) in groups.items():
-                    counts.update(f"{kind}: in flight, {writer.check(service)}" for writer in writers)
-                counts["Chroma rebuilt"] += "rebuilding" in embedder.log
+                for name, (service, writers) in groups.items():
+                    counts.update(f"{name}: in flight, {writer.check(service)}" for writer in writers)
             if killed == kills:
                 break
             running = [
-                (kind, pool.submit(writer.write_until_killed, service))
-                for kind, (service, writers) in groups.items()
+                (name, pool.submit(writer.write_until_killed, service))
+                for name, (service, writers) in groups.items()
                 for writer in writers
             ]
             # The orchestrator first: without the other service it would mostly wait, not write.
             for service in (orchestrator, embedder):
                 time.sleep(moments.uniform(0.1, 0.8))
                 service.kill()
-            for kind, writing in running:
-                counts[f"{kind}: acknowledged"] += writing.result()
+            for name, writing in running:
+                counts.update(f"{name}: acknowledged {kind}" for kind in writing.result())
     return counts
+
+
+def survive(folder, kills, seed=0):
+    """Raises on the first fault, and otherwise returns counts."""
+    in_migration = kills // 4
+    with ThreadPoolExecutor() as pool:
+        runs = [
+            pool.submit(interrupt_migrations, name, folder / name, in_migration, seed) for name in CONTENT
+        ]
+        counts = sum((run.result() for run in runs), Counter())
+    (folder / "writes").mkdir()
+    return counts + interrupt_writes(folder / "writes", kills - in_migration, seed)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=50)
+    parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    began = time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         counts = survive(Path(folder), arguments.kills, arguments.seed)
-    print(f"{arguments.kills} kills of each service: nothing lost, nothing torn")
+    seconds = time.monotonic() - began
+    print(f"{arguments.kills} kills of each service in {seconds:.0f} s: nothing lost, nothing torn")
     for name, count in sorted(counts.items()):
         print(f"{count:6}  {name}")
 

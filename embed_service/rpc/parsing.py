@@ -10,8 +10,8 @@ from chaja import InvalidRequest
 from embed_service import bulk
 
 # An empty item is 2 bytes on the wire and about 100 once parsed, and protobuf has no limit of its own on
-# their number. This leaves each item of a full Rank room for all its phrasings and 40 keys of metadata.
-MESSAGE_FIELDS = 500_000
+# their number. This leaves each item of a full Rank room for all its phrasings and 30 keys of metadata.
+MESSAGE_FIELDS = 400_000
 # A field takes at least 2 bytes, so a message up to this size needs no counting.
 _UNCOUNTED_BYTES = 2 * MESSAGE_FIELDS
 

@@ -1,7 +1,6 @@
-"""Restarts, kills, damage, a change of model and backups."""
+"""Restarts, kills, a change of model, backups and the move to PostgreSQL."""
 
 import queue
-import random
 import shutil
 import subprocess
 import sys
@@ -17,9 +16,9 @@ from chaja.v1 import retrieval_pb2 as pb
 from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 from tests.production.shop import POLICY, QUESTION, cosines, embedded_passages, embedder, filler, orchestrator
 from tests.scripted_claude import eventually
-from tests.services import STAND_IN, is_listening
+from tests.services import STAND_IN, clean_environment, is_listening
 
-# Chroma writes its index files once it has 1,000 vectors.
+# Enough for a start that embeds them again to log its progress.
 DOCUMENTS = POLICY + filler(1_050)
 
 
@@ -40,35 +39,6 @@ def test_a_restart_embeds_nothing(stopped):
         assert cosines(service) == expected
 
 
-def scramble(path):
-    path.write_bytes(random.Random(0).randbytes(path.stat().st_size))
-
-
-DAMAGE = {
-    "deleted": (".", shutil.rmtree),
-    "index deleted": ("*/", shutil.rmtree),
-    "id map emptied": ("*/index_metadata.pickle", lambda path: path.write_bytes(b"")),
-    "vectors cut short": ("*/data_level0.bin", lambda path: path.write_bytes(path.read_bytes()[:50_000])),
-    "vectors scrambled": ("*/data_level0.bin", scramble),
-    "links scrambled": ("*/link_lists.bin", scramble),
-    "database scrambled": ("chroma.sqlite3", scramble),
-}
-
-
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_chroma_folder_is_rebuilt(tmp_path, stopped, damage):
-    original, _, expected = stopped
-    folder = shutil.copytree(original, tmp_path / "data")
-    pattern, spoil = DAMAGE[damage]
-    [path] = (folder / "catalog").glob(f"chroma/{pattern}")
-    spoil(path)
-    with embedder(folder) as service:
-        assert cosines(service.wait_until_listening()) == expected
-        service.client.upsert("policy", filler(10, start=5_000))
-        assert service.client.get_collection("policy").documents == len(DOCUMENTS) + 10
-        assert service.metric("chaja_chroma_failures_total") == 0
-
-
 def test_a_change_of_model_embeds_everything_again(tmp_path, stopped):
     """The two models have the same dimensions, so a mix would raise no error."""
     original, revision, _ = stopped
@@ -80,13 +50,12 @@ def test_a_change_of_model_embeds_everything_again(tmp_path, stopped):
         [lot] = client.search("policy", QUESTION, mode="vector", top_k=1_000).hits[-1:]
         [asked], [fresh] = client.embed([QUESTION], "query"), client.embed([lot.text], "passage")
         assert lot.signals.vector == pytest.approx(np.dot(asked.values, fresh.values), abs=0.01)
-        assert len(list(service.data_dir.glob("catalog/chroma/*/"))) == 1
 
 
 def test_kills_lose_and_tear_nothing(tmp_path):
-    counts = survive(tmp_path, kills=3)
-    assert counts["documents: acknowledged"]
-    assert counts["conversations: acknowledged"]
+    counts = survive(tmp_path, kills=4)
+    assert counts["catalog: acknowledged upsert"]
+    assert counts["conversations: acknowledged message"]
 
 
 def test_sigterm_lets_a_running_write_finish(tmp_path):
@@ -111,9 +80,13 @@ def test_sigterm_lets_a_running_write_finish(tmp_path):
         assert service.process.wait(30) == 0
 
 
+def chaja(*arguments, **settings):
+    command = [sys.executable, "-m", "chaja_cli", *arguments]
+    return subprocess.run(command, env=clean_environment(**settings), capture_output=True, text=True)
+
+
 def back_up(folder, destination):
-    command = [sys.executable, "-m", "service_kit.backup", folder, destination]
-    return subprocess.run(command, capture_output=True, text=True)
+    return chaja("backup", destination, "--data-dir", folder)
 
 
 def test_a_backup_of_running_services_is_a_data_folder(tmp_path):
@@ -142,3 +115,28 @@ def test_a_backup_of_running_services_is_a_data_folder(tmp_path):
         # The same number of commits on other content: an answer cache must be able to tell.
         restored.delete("policy", ["deposits"])
         assert restored.get_collection("policy").revision != client.get_collection("policy").revision
+
+
+def test_a_deployment_moves_to_postgresql_with_its_conversations(tmp_path, database_url):
+    old, new = tmp_path / "old", tmp_path / "new"
+    with embedder(old) as service, orchestrator(old, service.target) as chat:
+        revision = service.wait_until_listening().client.upsert("policy", POLICY)
+        chat.wait_until_listening().send("shop", "c", "u", QUESTION)
+        conversation = chat.conversation("shop", "c", "u")
+    moved = chaja("move-to-postgres", data_dir=old, database_url=database_url)
+    assert moved.returncode == 0, moved.stderr
+
+    with (
+        embedder(new, database_url=database_url) as service,
+        orchestrator(new, service.target, database_url=database_url) as chat,
+    ):
+        client = service.wait_until_listening().client
+        assert client.get_documents("policy", [each.id for each in POLICY]) == POLICY
+        assert client.get_collection("policy").revision == revision
+        assert embedded_passages(service) == 0
+        assert chat.wait_until_listening().conversation("shop", "c", "u") == conversation
+        assert chat.send("shop", "c", "u", QUESTION)["sources"][0]["id"] == "returns"
+        client.delete("policy", ["returns"])
+    refused = chaja("move-to-postgres", data_dir=old, database_url=database_url)
+    assert refused.returncode == 1
+    assert "already holds other catalog data" in refused.stderr

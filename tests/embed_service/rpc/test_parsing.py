@@ -48,7 +48,7 @@ async def test_a_flood_is_refused_and_the_fullest_ordinary_rank_is_not():
     with pytest.raises(InvalidRequest, match="too many values in items"):
         await parse_strictly(pb.RankRequest, flood([items], limits.MESSAGE_BYTES))
     item = pb.Item(id="a", title="책상", text="원목", phrasings=["서재 가구"] * limits.PHRASINGS)
-    item.metadata.update({f"key {number}": number for number in range(40)})
+    item.metadata.update({f"key {number}": number for number in range(30)})
     request = pb.RankRequest(query="책상", items=[item] * limits.RANK_ITEMS)
     assert await parse_strictly(pb.RankRequest, request.SerializeToString()) == request
 
