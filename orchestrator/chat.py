@@ -1,59 +1,57 @@
-"""What the chat API does: the pipeline, with the store around it."""
+"""What the chat API does: the pipeline, with the store and the desk around it."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Awaitable, Collection, Mapping
+import uuid
+from collections.abc import Awaitable, Collection
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import sqlalchemy as sa
 
+from orchestrator import metrics
 from orchestrator.claude.requests import Message
-from orchestrator.conversations import deletion, history, locks, turns, unanswered
+from orchestrator.conversations import deletion, history, turns
 from orchestrator.conversations.address import Address, digest
-from orchestrator.conversations.store import Store
 from orchestrator.conversations.summaries import Summaries
-from orchestrator.errors import ApiError
+from orchestrator.desk import follow_up, outcomes
+from orchestrator.desk.desk import Desk
+from orchestrator.errors import ApiError, RateLimited
 from orchestrator.pipeline.assistant import Assistant
 from orchestrator.pipeline.run import run
+from orchestrator.pipeline.safety.alerts import guidance_for
 from orchestrator.pipeline.turn import Emit, TurnInput
 from orchestrator.reply import Reply
-
-log = logging.getLogger(__name__)
 
 _WATCH_SECONDS = 0.4
 # Allows for replicas' clocks that differ, and for a deletion's time to commit.
 _WATCH_OVERLAP_SECONDS = 10
-_SWEEP_SECONDS = 300
+# Safety guidance waits no longer than this for the store, or for the conversation's earlier turns.
+_GUIDANCE_SECONDS = 2
 
 
 class Chat:
-    def __init__(self, assistants: Mapping[str, Assistant], store: Store) -> None:
-        self.assistants = assistants
-        self.store = store
-        self._locks = locks.SharedLocks(store) if store.is_shared else locks.LocalLocks()
-        self._summaries = Summaries(store, self._locks)
-        self._chores = [asyncio.create_task(self._sweep())]
-        if store.is_shared:
-            self._chores.append(asyncio.create_task(self._watch_deletions()))
+    def __init__(self, desk: Desk) -> None:
+        self.desk, self.assistants, self.store = desk, desk.assistants, desk.store
+        self._summaries = Summaries(desk.store, desk.locks)
+        if desk.store.is_shared:
+            desk.start(self._watch_deletions())
 
     async def close(self) -> None:
-        for chore in self._chores:
-            chore.cancel()
         await self._summaries.close()
 
     async def ask(self, assistant: Assistant, asked: TurnInput, emit: Emit) -> Reply:
-        asked_at, user_id = time.time(), asked.user_id
-        scopes = frozenset({digest(user_id)} if user_id else ())
-        reply = await run(assistant, replace(asked, scopes=scopes), emit)
-        if _is_unanswered(assistant, reply):
-            try:
-                name = assistant.config.name
-                await self.store.write(unanswered.add_unless_deleted, name, asked.message, user_id, asked_at)
-            except sa.exc.SQLAlchemyError:
-                log.exception("an unanswered question could not be stored")
+        asked_at = time.time()
+        asked = replace(asked, scopes=frozenset({digest(asked.user_id)} if asked.user_id else ()))
+        reply = await self._answer(assistant, asked, emit)
+        await self._follow_up_unstored(assistant, asked, reply, asked_at)
         return reply
+
+    async def try_out(self, assistant: Assistant, question: str) -> Reply:
+        """For an operator. It costs what it costs, but is not counted, listed or sent to the webhook."""
+        is_spent = self.desk.ledger.is_spent(assistant.config)
+        return await run(assistant, TurnInput(question, without_claude=is_spent))
 
     async def send(
         self,
@@ -64,40 +62,84 @@ class Chat:
         emit: Emit,
     ) -> Reply:
         arrival = turns.Arrival(address, asked.message, idempotency_key, time.time())
-        async with self._locks.hold(digest(address.assistant, address.id)):
-            context = await self.store.read(turns.read_context, arrival)
-            if isinstance(context, Reply):
-                return context
-            summary, earlier = context
-            pairs = (
-                (Message("user", turn.message), Message("assistant", turn.reply.answer)) for turn in earlier
-            )
-            asked = replace(
-                asked,
-                history=history.for_prompt(message for pair in pairs for message in pair),
-                summary=summary,
-                idle_seconds=arrival.time - earlier[-1].created_at if earlier else 0,
-                scopes=address.scopes,
-            )
-            reply = await run(assistant, asked, emit)
-            try:
-                stored = await self.store.write(
-                    turns.append, arrival, reply, _is_unanswered(assistant, reply)
-                )
-            except ApiError:
-                # It was deleted meanwhile, perhaps before this turn's answer entered the cache.
-                self._forget(address.scopes)
-                raise
-        conversation, reply = stored
-        if assistant.claude:
-            self._summaries.update_if_due(assistant.config, assistant.claude, conversation)
-        return reply
+        asked = replace(asked, scopes=address.scopes)
+        turn = asyncio.create_task(self._send(assistant, arrival, asked, emit))
+        try:
+            await asyncio.wait([turn], timeout=_GUIDANCE_SECONDS)
+            guidance = None if turn.done() else await guidance_only(assistant, asked)
+        except BaseException:
+            turn.cancel()
+            raise
+        if guidance and not turn.done():
+            self.desk.start(turn)
+            return _identified(guidance)
+        return await turn
 
     async def delete_conversation(self, address: Address) -> None:
         await asyncio.shield(self._erase(self.store.write(deletion.delete_conversation, address)))
 
     async def delete_user(self, user_id: str) -> None:
         await asyncio.shield(self._erase(self.store.write(deletion.delete_user, user_id)))
+
+    async def _send(
+        self, assistant: Assistant, arrival: turns.Arrival, asked: TurnInput, emit: Emit
+    ) -> Reply:
+        config, address, reply = assistant.config, arrival.address, None
+        try:
+            async with self.desk.locks.hold(digest(address.assistant, address.id)):
+                context = await self.store.read(turns.read_context, arrival)
+                if isinstance(context, Reply):
+                    return context
+                asked = _in_context(asked, *context, now=arrival.time)
+                reply = await self._answer(assistant, asked, emit)
+                also = partial(follow_up.store_with_turn, config, asked)
+                try:
+                    conversation, reply = await self.store.write(turns.append, arrival, reply, also)
+                except ApiError:
+                    # It was deleted meanwhile, perhaps before this turn's answer entered the cache.
+                    self._forget(address.scopes)
+                    raise
+        except sa.exc.SQLAlchemyError:
+            if reply is None and (guidance := await guidance_only(assistant, asked)):
+                reply = _identified(guidance)
+                self.desk.ledger.count(config.name, reply)
+            if reply is None or not outcomes.is_alert(reply):
+                raise
+            await self._follow_up_unstored(assistant, asked, reply, arrival.time, address.id)
+            return reply
+        if assistant.claude and not self.desk.ledger.is_spent(config):
+            self._summaries.update_if_due(config, assistant.claude, conversation)
+        return reply
+
+    async def _answer(self, assistant: Assistant, asked: TurnInput, emit: Emit) -> Reply:
+        """A turn within the user's rate limit and the assistant's budget. Guidance passes both."""
+        config = assistant.config
+        if seconds := await self.desk.rates.seconds_to_wait(config, asked.user_id):
+            metrics.LIMITED.labels(config.name, "rate").inc()
+            reply = await guidance_only(assistant, asked)
+            if reply is None:
+                raise RateLimited(seconds)
+        elif assistant.claude and self.desk.ledger.is_spent(config):
+            metrics.LIMITED.labels(config.name, "budget").inc()
+            reply = await run(assistant, replace(asked, without_claude=True), emit)
+        else:
+            reply = await run(assistant, asked, emit)
+        self.desk.ledger.count(config.name, reply)
+        return _identified(reply)
+
+    async def _follow_up_unstored(
+        self,
+        assistant: Assistant,
+        asked: TurnInput,
+        reply: Reply,
+        asked_at: float,
+        conversation_id: str | None = None,
+    ) -> None:
+        if follow_up.is_needed(assistant.config, reply):
+            storing = follow_up.store_alone(
+                self.store, assistant.config, asked, reply, asked_at, conversation_id
+            )
+            await asyncio.wait([self.desk.start(storing)], timeout=follow_up.REPLY_WAITS_SECONDS)
 
     async def _erase(self, deleting: Awaitable[str]) -> None:
         self._forget({await deleting})
@@ -120,16 +162,22 @@ class Chat:
                     self._forget({scope for scope, _ in recent - seen})
                 since, seen = now, recent
 
-    async def _sweep(self) -> None:
-        while True:
-            with suppress(sa.exc.SQLAlchemyError):
-                await self.store.write(deletion.forget_old)
-                if self.store.is_shared:
-                    await self.store.write(locks.forget_expired)
-                # This also finishes a deletion that a crash interrupted.
-                await self.store.erase_deleted()
-            await asyncio.sleep(_SWEEP_SECONDS)
+
+async def guidance_only(assistant: Assistant, asked: TurnInput) -> Reply | None:
+    raised = await assistant.alerts.find(asked) if assistant.alerts else []
+    return guidance_for(raised) if raised else None
 
 
-def _is_unanswered(assistant: Assistant, reply: Reply) -> bool:
-    return reply.is_unanswered and assistant.config.keep_unanswered
+def _in_context(asked: TurnInput, summary: str, earlier: list[turns.StoredTurn], now: float) -> TurnInput:
+    pairs = ((Message("user", turn.message), Message("assistant", turn.reply.answer)) for turn in earlier)
+    return replace(
+        asked,
+        history=history.for_prompt(message for pair in pairs for message in pair),
+        summary=summary,
+        idle_seconds=now - earlier[-1].created_at if earlier else 0,
+    )
+
+
+def _identified(reply: Reply) -> Reply:
+    """A turn that is stored gets another id, which names its place."""
+    return reply.model_copy(update={"id": uuid.uuid4().hex})

@@ -9,6 +9,12 @@ class ApiError(Exception):
         self.status = status
 
 
+class RateLimited(ApiError):
+    def __init__(self, seconds: int) -> None:
+        super().__init__(429, f"this user has sent too many messages: try again in {seconds} s")
+        self.seconds = seconds
+
+
 class ClaudeFailure(Exception):
     """No usable reply came. `kind` is a metric label, and never holds a user's text."""
 

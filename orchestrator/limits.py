@@ -20,3 +20,19 @@ ID_CHARS = 200
 CONVERSATION_TURNS = 5_000
 # Anyone with the read key can add one, so the oldest are dropped past this many.
 UNANSWERED_QUESTIONS = 20_000
+# Grouping ranks each of the most asked against the others.
+GROUPED_QUESTIONS = 500
+# Anyone with the read key can cause a webhook event, so past this many waiting, anonymous ones are dropped.
+ANONYMOUS_EVENTS = 20_000
+
+# An uploaded file is read by a child process. `chaja index` takes larger ones.
+UPLOAD_BYTES = 20 * 1024 * 1024
+UPLOAD_BODY_SECONDS = 120
+UPLOAD_SECONDS = 60
+UPLOAD_MEMORY_BYTES = 1024 * 1024 * 1024
+UPLOADS_AT_ONCE = 2
+# What a file may hold. All of it is previewed, and waits in the store for its confirmation.
+UPLOAD_SECTIONS = 5_000
+UPLOAD_TEXT_BYTES = 8 * 1024 * 1024
+PENDING_UPLOADS = 50
+PENDING_UPLOAD_SECONDS = 3_600

@@ -19,6 +19,15 @@ REJECTIONS = Counter("chaja_chat_rejections", "Replies that the validator reject
 STEP_FAILURES = Counter("chaja_chat_step_failures", "Failures that a turn survived.", ["assistant", "step"])
 SUMMARIES_RUNNING = Gauge("chaja_chat_summaries_running", "Conversations whose summary is being updated.")
 
+LIMITED = Counter(
+    "chaja_chat_limited", "Turns that met the budget or the rate limit.", ["assistant", "limit"]
+)
+WEBHOOK_EVENTS = Counter(
+    "chaja_webhook_events",
+    "Attempts that were delivered or failed, and dropped events.",
+    ["assistant", "outcome"],
+)
+
 CLAUDE_CALLS = Counter(
     "chaja_claude_calls", "Claude calls: ok, or the kind of failure.", ["model", "outcome"]
 )

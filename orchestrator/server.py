@@ -12,6 +12,7 @@ from aiohttp import web
 import chaja
 from orchestrator.chat import Chat
 from orchestrator.conversations.store import MIGRATIONS, Store
+from orchestrator.desk.desk import Desk
 from orchestrator.http.app import create_app
 from orchestrator.pipeline.assistant import load_assistants
 from orchestrator.settings import Settings
@@ -37,13 +38,19 @@ async def serve(settings: Settings) -> None:
         assistants = load_assistants(settings.assistant or [], retrieval, claude, settings.max_claude_calls)
         store = Store(stack.enter_context(open_database(settings, "conversations", MIGRATIONS)))
         stack.callback(store.close)
-        chat = Chat(assistants, store)
+        desk = await stack.enter_async_context(Desk(assistants, store))
+        chat = Chat(desk)
         stack.push_async_callback(chat.close)
 
         app = create_app(settings, retrieval, chat, has_claude=claude is not None)
         # Without handler_cancellation, a Claude call would run on for a client that has left.
         runner = web.AppRunner(
-            app, handler_cancellation=True, access_log=None, shutdown_timeout=settings.drain_seconds or 0.001
+            app,
+            handler_cancellation=True,
+            access_log=None,
+            shutdown_timeout=settings.drain_seconds or 0.001,
+            # It also ends a connection whose header never finishes.
+            keepalive_timeout=settings.idle_seconds,
         )
         await runner.setup()
         stack.push_async_callback(runner.cleanup)

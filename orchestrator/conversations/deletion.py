@@ -7,15 +7,24 @@ import sqlalchemy as sa
 
 from orchestrator.conversations.address import Address, digest
 from orchestrator.conversations.store import lock
-from orchestrator.conversations.tables import conversations, deletions, unanswered
+from orchestrator.conversations.tables import (
+    conversations,
+    deletions,
+    is_last_turn,
+    outbox,
+    turns,
+    unanswered,
+)
 from orchestrator.errors import ApiError
 
 # Far longer than any turn runs.
 _REMEMBER_SECONDS = 3_600
+# Turns wait while SQLite deletes, so a backlog goes in small transactions.
+_EXPIRED_AT_ONCE = 200
 
 
 def delete_conversation(connection: sa.Connection, address: Address) -> str:
-    """Returns the scope that was deleted. Turns and unanswered questions go by cascade."""
+    """Returns the scope that was deleted. What belongs to the conversation goes by cascade."""
     lock(connection, digest(address.user_id))
     where = (conversations.c.assistant == address.assistant, conversations.c.id == address.id)
     if connection.scalar(sa.select(conversations.c.user_id).where(*where)) not in (None, address.user_id):
@@ -28,7 +37,31 @@ def delete_user(connection: sa.Connection, user_id: str) -> str:
     lock(connection, digest(user_id))
     connection.execute(sa.delete(conversations).where(conversations.c.user_id == user_id))
     connection.execute(sa.delete(unanswered).where(unanswered.c.user_id == user_id))
+    connection.execute(sa.delete(outbox).where(outbox.c.user_id == user_id))
     return _remember(connection, digest(user_id))
+
+
+def delete_older(connection: sa.Connection, assistant: str, moment: float) -> bool:
+    """A conversation is as old as its last turn. Returns whether there may be more to delete."""
+    for table, column in ((unanswered, unanswered.c.asked_at), (outbox, outbox.c.created_at)):
+        connection.execute(sa.delete(table).where(table.c.assistant == assistant, column < moment))
+    query = sa.select(conversations.c.uid).join(turns, is_last_turn)
+    query = query.where(conversations.c.assistant == assistant, turns.c.created_at < moment)
+    # A conversation that is getting a new turn is locked, and so is passed over.
+    query = query.limit(_EXPIRED_AT_ONCE).with_for_update(of=conversations, skip_locked=True)
+    expired = connection.scalars(query).all()
+    connection.execute(sa.delete(conversations).where(conversations.c.uid.in_(expired)))
+    return len(expired) == _EXPIRED_AT_ONCE
+
+
+def still_wanted(
+    connection: sa.Connection, user_id: str | None, scopes: Collection[str], since: float
+) -> bool:
+    """False if one of the scopes was deleted since then. A later deletion waits for this transaction."""
+    if not user_id:
+        return True
+    lock(connection, digest(user_id))
+    return not happened_since(connection, scopes, since)
 
 
 def happened_since(connection: sa.Connection, scopes: Collection[str], moment: float) -> bool:

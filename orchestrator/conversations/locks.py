@@ -55,6 +55,9 @@ class SharedLocks:
                 await self._store.write(_extend, ticket)
 
 
+Locks = LocalLocks | SharedLocks
+
+
 def forget_expired(connection: sa.Connection) -> None:
     connection.execute(sa.delete(queue).where(queue.c.expires_at < sa.func.now() - _TICKET_LIFE))
 

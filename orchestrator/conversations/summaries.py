@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from orchestrator import metrics
 from orchestrator.claude.requests import LANGUAGES, Prompt, build_request
 from orchestrator.config.schema import AssistantConfig
-from orchestrator.conversations.locks import LocalLocks, SharedLocks
+from orchestrator.conversations.locks import Locks
 from orchestrator.conversations.store import Store
 from orchestrator.conversations.tables import conversations
 from orchestrator.conversations.turns import Conversation, StoredTurn, read_turns
@@ -42,7 +42,7 @@ your own."""
 
 
 class Summaries:
-    def __init__(self, store: Store, locks: LocalLocks | SharedLocks) -> None:
+    def __init__(self, store: Store, locks: Locks) -> None:
         self._store = store
         self._locks = locks
         self._slots = asyncio.Semaphore(_CALLS_IN_FLIGHT)

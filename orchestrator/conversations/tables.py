@@ -31,7 +31,9 @@ turns = sa.Table(
     sa.Column("message", sa.Text, nullable=False),
     sa.Column("reply", sa.Text, nullable=False),
     sa.Column("idempotency_key", sa.Text),
-    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False, index=True),
+    # The reply's, to filter by.
+    sa.Column("reason", sa.Text),
     sa.UniqueConstraint("conversation", "idempotency_key"),
 )
 
@@ -61,4 +63,65 @@ queue = sa.Table(
     sa.Column("ticket", _SERIAL, primary_key=True),
     sa.Column("line", sa.Text, nullable=False, index=True),
     sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+)
+
+# A reply to a one-off question has no conversation and no position.
+feedback = sa.Table(
+    "reply_feedback",
+    metadata,
+    sa.Column("assistant", sa.Text, primary_key=True),
+    sa.Column("reply", sa.Text, primary_key=True),
+    sa.Column("conversation", sa.Text, sa.ForeignKey("conversations.uid", ondelete="CASCADE"), index=True),
+    sa.Column("position", sa.Integer),
+    sa.Column("thumb", sa.Text, nullable=False),
+    sa.Column("given_at", sa.Double, nullable=False, index=True),
+)
+
+# Counts and costs, which name no user. By the hour since 1970, so that the time zone can change.
+figures = sa.Table(
+    "hourly_figures",
+    metadata,
+    sa.Column("assistant", sa.Text, primary_key=True),
+    sa.Column("hour", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("amount", sa.Double, nullable=False),
+)
+
+# Each user's messages in their current window, under a hash, when replicas share the store.
+rates = sa.Table(
+    "user_rates",
+    metadata,
+    sa.Column("scope", sa.Text, primary_key=True),
+    sa.Column("messages", sa.Integer, nullable=False),
+    sa.Column("ends_at", sa.Double, nullable=False),
+)
+
+# Events that a webhook has not accepted yet.
+outbox = sa.Table(
+    "webhook_outbox",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("assistant", sa.Text, nullable=False),
+    sa.Column("user_id", sa.Text, index=True),
+    sa.Column("conversation", sa.Text, sa.ForeignKey("conversations.uid", ondelete="CASCADE"), index=True),
+    sa.Column("body", sa.Text, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
+    sa.Column("due_at", sa.Double, nullable=False, index=True),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("last_error", sa.Text),
+)
+
+# What a previewed file would store (as JSON), until it is confirmed. Never its internal text.
+uploads = sa.Table(
+    "pending_uploads",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("collection", sa.Text, nullable=False),
+    sa.Column("plan", sa.Text, nullable=False),
+    sa.Column("expires_at", sa.Double, nullable=False),
+)
+
+# Joins a conversation to its newest turn.
+is_last_turn = sa.and_(
+    turns.c.conversation == conversations.c.uid, turns.c.position == conversations.c.turns - 1
 )

@@ -2,19 +2,22 @@
 
 import time
 import uuid
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from orchestrator import limits
-from orchestrator.conversations import deletion, unanswered
+from orchestrator.conversations import deletion
 from orchestrator.conversations.address import Address, digest
 from orchestrator.conversations.history import first_turn_shown
 from orchestrator.conversations.store import lock
-from orchestrator.conversations.tables import conversations, turns
+from orchestrator.conversations.tables import conversations, feedback, turns
 from orchestrator.errors import ApiError
 from orchestrator.reply import Reply
+
+Thumb = Literal["up", "down"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +25,7 @@ class StoredTurn:
     message: str
     reply: Reply
     created_at: float
+    feedback: Thumb | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +49,10 @@ class Arrival:
     time: float
 
 
+def reply_id(uid: str, position: int) -> str:
+    return f"{uid}-{position}"
+
+
 def find(connection: sa.Connection, address: Address) -> Conversation | None:
     where = (conversations.c.assistant == address.assistant, conversations.c.id == address.id)
     row = connection.execute(sa.select(conversations).where(*where)).first()
@@ -60,17 +68,23 @@ def read_turns(
     return [_stored(row) for row in connection.execute(query.order_by(turns.c.position).limit(count))]
 
 
+def read_with_feedback(connection: sa.Connection, uid: str) -> list[StoredTurn]:
+    query = sa.select(feedback.c.reply, feedback.c.thumb).where(feedback.c.conversation == uid)
+    thumbs = {row.reply: row.thumb for row in connection.execute(query)}
+    return [replace(turn, feedback=thumbs.get(turn.reply.id)) for turn in read_turns(connection, uid)]
+
+
 def read_whole(connection: sa.Connection, address: Address) -> tuple[Conversation, list[StoredTurn]]:
     conversation = find(connection, address)
     if conversation is None:
         raise ApiError(404, "there is no such conversation")
-    return conversation, read_turns(connection, conversation.uid)
+    return conversation, read_with_feedback(connection, conversation.uid)
 
 
 def read_all_of(connection: sa.Connection, user_id: str) -> list[tuple[Conversation, list[StoredTurn]]]:
     query = sa.select(conversations).where(conversations.c.user_id == user_id)
     rows = connection.execute(query.order_by(conversations.c.assistant, conversations.c.id)).all()
-    return [(Conversation(*row), read_turns(connection, row.uid)) for row in rows]
+    return [(Conversation(*row), read_with_feedback(connection, row.uid)) for row in rows]
 
 
 def read_context(connection: sa.Connection, arrival: Arrival) -> Reply | tuple[str, list[StoredTurn]]:
@@ -89,9 +103,15 @@ def read_context(connection: sa.Connection, arrival: Arrival) -> Reply | tuple[s
 
 
 def append(
-    connection: sa.Connection, arrival: Arrival, reply: Reply, is_unanswered: bool
+    connection: sa.Connection,
+    arrival: Arrival,
+    reply: Reply,
+    also: Callable[[sa.Connection, Conversation, Reply], None],
 ) -> tuple[Conversation, Reply]:
-    """Returns the conversation as it now stands, and the reply that is stored."""
+    """Returns the conversation as it now stands, and the reply that is stored.
+
+    `also` stores whatever else a new turn brings, in the same transaction.
+    """
     address = arrival.address
     lock(connection, digest(address.user_id))
     if deletion.happened_since(connection, address.scopes, arrival.time):
@@ -105,11 +125,13 @@ def append(
     # A replica that stalled past its place in the queue may have answered the same key meanwhile.
     elif earlier := _earlier_reply(connection, conversation, arrival):
         return conversation, earlier
+    reply = reply.model_copy(update={"id": reply_id(conversation.uid, conversation.turns)})
     turn = {
         "conversation": conversation.uid,
         "position": conversation.turns,
         "message": arrival.message,
         "reply": reply.model_dump_json(),
+        "reason": reply.reason,
         "idempotency_key": arrival.idempotency_key,
         "created_at": time.time(),
     }
@@ -120,8 +142,7 @@ def append(
         .where(conversations.c.uid == conversation.uid)
         .values(turns=conversation.turns)
     )
-    if is_unanswered:
-        unanswered.add(connection, address.assistant, arrival.message, address.user_id, conversation.uid)
+    also(connection, conversation, reply)
     return conversation, reply
 
 
@@ -136,4 +157,6 @@ def _earlier_reply(connection: sa.Connection, conversation: Conversation, arriva
 
 
 def _stored(row: Any) -> StoredTurn:
-    return StoredTurn(row.message, Reply.model_validate_json(row.reply), row.created_at)
+    reply = Reply.model_validate_json(row.reply)
+    reply.id = reply_id(row.conversation, row.position)
+    return StoredTurn(row.message, reply, row.created_at)

@@ -1,14 +1,25 @@
 """Queries on the questions that found no answer."""
 
 import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 from orchestrator import limits
-from orchestrator.conversations import deletion
 from orchestrator.conversations.address import digest
-from orchestrator.conversations.store import lock
 from orchestrator.conversations.tables import unanswered
+from orchestrator.errors import ApiError
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    # A hash of the text, so it never comes to mean another question.
+    id: str
+    question: str
+    count: int
+    last_asked_at: datetime
 
 
 def add(
@@ -24,22 +35,30 @@ def add(
     connection.execute(sa.delete(unanswered).where(unanswered.c.id <= newest - limits.UNANSWERED_QUESTIONS))
 
 
-def add_unless_deleted(
-    connection: sa.Connection, assistant: str, question: str, user_id: str | None, asked_at: float
-) -> None:
-    if user_id:
-        lock(connection, digest(user_id))
-        if deletion.happened_since(connection, {digest(user_id)}, asked_at):
-            return
-    add(connection, assistant, question, user_id)
-
-
-def most_asked(connection: sa.Connection, assistant: str, limit: int) -> list[tuple[str, int, float]]:
-    """Each question, how often it was asked, and when last."""
+def most_asked(connection: sa.Connection, assistant: str, limit: int | None = None) -> list[Question]:
     count, last = sa.func.count(), sa.func.max(unanswered.c.asked_at)
     query = sa.select(unanswered.c.question, count, last).where(unanswered.c.assistant == assistant)
     query = query.group_by(unanswered.c.question).order_by(count.desc(), last.desc()).limit(limit)
-    return [(question, times, at) for question, times, at in connection.execute(query)]
+    return [
+        Question(digest(text)[:16], text, times, datetime.fromtimestamp(int(at), UTC))
+        for text, times, at in connection.execute(query)
+    ]
+
+
+def with_ids(connection: sa.Connection, assistant: str, ids: Collection[str]) -> list[Question]:
+    """Most asked first. Ids that are gone are passed over, unless all are."""
+    wanted = set(ids)
+    if found := [question for question in most_asked(connection, assistant) if question.id in wanted]:
+        return found
+    raise ApiError(404, "there is no such unanswered question")
+
+
+def delete(connection: sa.Connection, assistant: str, questions: Collection[Question]) -> None:
+    """Every time that they were asked."""
+    texts = [each.question for each in questions]
+    connection.execute(
+        sa.delete(unanswered).where(unanswered.c.assistant == assistant, unanswered.c.question.in_(texts))
+    )
 
 
 def asked_by(connection: sa.Connection, user_id: str) -> list[tuple[str, str, float]]:

@@ -7,8 +7,9 @@ from aiohttp import web
 from pydantic import BaseModel
 
 import chaja
-from orchestrator.errors import ApiError
+from orchestrator.errors import ApiError, RateLimited
 from service_kit.database import is_disk_full
+from service_kit.sql.sqlite_files import is_damage
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +43,8 @@ class Error(BaseModel):
 
 def describe(error: Exception) -> tuple[int, Error]:
     status, message = _status_and_message(error)
-    return status, Error(error=Failure(code=_CODES.get(status, "invalid_request"), message=message))
+    code = "rate_limited" if isinstance(error, RateLimited) else _CODES.get(status, "invalid_request")
+    return status, Error(error=Failure(code=code, message=message))
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:
@@ -68,6 +70,8 @@ def _status_and_message(error: Exception) -> tuple[int, str]:
     log.error("a request failed", exc_info=error)
     if is_disk_full(error):
         return 507, "the disk is full, so nothing was stored"
+    if is_damage(error):
+        return 500, "the conversation store's file, conversations.sqlite3, is damaged; restore a backup"
     if isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError | sa.exc.TimeoutError):
         return 503, "the conversation store is unavailable"
     return 500, "the orchestrator failed; its log has this request's id"

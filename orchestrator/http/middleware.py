@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from orchestrator import metrics
-from orchestrator.errors import ApiError
+from orchestrator.errors import ApiError, RateLimited
 from orchestrator.http.access import needed_for
 from orchestrator.http.bodies import json_response
 from orchestrator.http.failures import describe
@@ -40,6 +40,8 @@ async def observe(request: web.Request, handler: Handler) -> web.StreamResponse:
         response.headers.update(_STATUS_HEADERS.get(status, {}))
         if isinstance(error, web.HTTPMethodNotAllowed):
             response.headers["Allow"] = error.headers["Allow"]
+        if isinstance(error, RateLimited):
+            response.headers["Retry-After"] = str(error.seconds)
     finally:
         # The route's pattern, since the path itself holds users' ids.
         resource = request.match_info.route.resource

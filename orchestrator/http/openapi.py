@@ -14,6 +14,7 @@ from pydantic.alias_generators import to_camel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core import core_schema
 
+from orchestrator.http.bodies import FILE_TYPE
 from orchestrator.http.failures import Error
 from orchestrator.http.routing import ROUTES, Content, Route
 from orchestrator.reply import Reason
@@ -68,6 +69,8 @@ def _operation(route: Route, references: References) -> Json:
     if route.body:
         content = {"application/json": {"schema": references[route.body, "validation"]}}
         operation["requestBody"] = {"required": True, "content": content}
+    if route.takes_file:
+        operation["requestBody"] = {"required": True, "content": {FILE_TYPE: {}}}
     return operation
 
 

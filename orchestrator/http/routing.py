@@ -8,7 +8,8 @@ To add routes, put a module in `routes/`:
     async def add_note(request: web.Request, assistant: Assistant, body: NoteBody, pin: bool = False) -> Note:
 
 - After the request, `assistant` is the one that the path's `{name}` names, and `body` is the JSON body.
-  Any other parameter comes from the path, from a `header(...)`, or else from the query string.
+  `read_file` reads a body that is a file's bytes. Any other parameter comes from the path, from a
+  `header(...)`, or else from the query string, where a `Sequence` repeats.
 - What the handler returns is sent as JSON, and None as 204. A response that it builds itself is annotated
   with its `Content`.
 - The function's name is the operation's id, and its docstring is the summary.
@@ -18,10 +19,10 @@ To add routes, put a module in `routes/`:
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar, get_origin, get_type_hints
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -29,11 +30,12 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 
 from orchestrator import limits
 from orchestrator.errors import ApiError, explain
-from orchestrator.http.bodies import json_response, read_json
+from orchestrator.http.bodies import FILE_TYPE, json_response, read_body, read_json
 from orchestrator.http.state import assistant_for
 from service_kit.access import Access
 
 Function = TypeVar("Function", bound=Callable[..., Awaitable[object]])
+ReadFile = Callable[[], Awaitable[bytes]]
 
 
 @dataclass(frozen=True)
@@ -68,12 +70,14 @@ class Route:
         types = get_type_hints(function, include_extras=True)
         self.returns = types["return"]
         self.body: type[BaseModel] | None = types.get("body")
+        self.takes_file = "read_file" in types
         self._takes_assistant = "assistant" in types
+        self._repeated = [name for name, kind in types.items() if get_origin(kind) is Sequence]
         _, *after_request = inspect.signature(function).parameters.values()
         fields: dict[str, Any] = {
             each.name: (types[each.name], ... if each.default is each.empty else each.default)
             for each in after_request
-            if each.name not in ("assistant", "body")
+            if each.name not in ("assistant", "body", "read_file")
         }
         self.parameters: type[BaseModel] = create_model("Parameters", **fields)
         self._headers = [field.alias for field in self.parameters.model_fields.values() if field.alias]
@@ -84,13 +88,21 @@ class Route:
             arguments["assistant"] = assistant_for(request)
         if self.body:
             arguments["body"] = await read_json(request, self.body, self._max_bytes)
+        if self.takes_file:
+            arguments["read_file"] = partial(
+                read_body, request, FILE_TYPE, self._max_bytes, limits.UPLOAD_BODY_SECONDS
+            )
         result = await self.function(request, **arguments, **self._read_parameters(request))
         if isinstance(result, web.StreamResponse):
             return result
         return web.Response(status=204) if result is None else json_response(result)
 
     def _read_parameters(self, request: web.Request) -> dict[str, Any]:
-        query = {name: request.query[name] for name in self.parameters.model_fields if name in request.query}
+        query = {
+            name: request.query.getall(name) if name in self._repeated else request.query[name]
+            for name in self.parameters.model_fields
+            if name in request.query
+        }
         headers = {name: value for name in self._headers if (value := request.headers.get(name))}
         try:
             return vars(self.parameters.model_validate(query | headers | request.match_info))

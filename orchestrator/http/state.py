@@ -4,6 +4,7 @@ from aiohttp import web
 
 import chaja
 from orchestrator.chat import Chat
+from orchestrator.desk.desk import Desk
 from orchestrator.errors import ApiError
 from orchestrator.pipeline.assistant import Assistant
 from orchestrator.settings import Settings
@@ -18,6 +19,10 @@ HAS_CLAUDE = web.AppKey("has_claude", bool)
 def retrieval_for(request: web.Request, timeout: float | None = None) -> chaja.AsyncClient:
     """The embedding service's client, passing this request's id on."""
     return request.app[RETRIEVAL].with_options(timeout=timeout, request_id=request_id.get())
+
+
+def desk_for(request: web.Request) -> Desk:
+    return request.app[CHAT].desk
 
 
 def assistant_for(request: web.Request) -> Assistant:

@@ -1,12 +1,11 @@
 """Reading and deleting what is stored."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Literal
 
 from aiohttp import web
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
-from orchestrator import limits
 from orchestrator.conversations import turns, unanswered
 from orchestrator.conversations.address import Address
 from orchestrator.http.ids import Id
@@ -32,6 +31,8 @@ class AssistantMessage(BaseModel):
     reason: Reason
     agent: str
     sources: list[Source]
+    id: str
+    feedback: turns.Thumb | None
 
 
 class Conversation(BaseModel):
@@ -52,16 +53,6 @@ class UserData(BaseModel):
     user_id: str
     conversations: list[Conversation]
     unanswered: list[AskedQuestion]
-
-
-class CountedQuestion(BaseModel):
-    question: str
-    count: int
-    last_asked_at: datetime
-
-
-class UnansweredQuestions(BaseModel):
-    questions: list[CountedQuestion]
 
 
 @routes.get("/v1/assistants/{name}/conversations/{id}")
@@ -95,25 +86,12 @@ async def delete_user(request: web.Request, user_id: Id) -> None:
     await request.app[CHAT].delete_user(user_id)
 
 
-@routes.get("/v1/assistants/{name}/unanswered")
-async def list_unanswered(
-    request: web.Request,
-    assistant: Assistant,
-    limit: Annotated[int, Field(ge=1, le=limits.UNANSWERED_QUESTIONS)] = 100,
-) -> UnansweredQuestions:
-    """List questions that found no answer, most asked first."""
-    rows = await request.app[CHAT].store.read(unanswered.most_asked, assistant.config.name, limit)
-    questions = [
-        CountedQuestion(question=text, count=count, last_asked_at=_time(at)) for text, count, at in rows
-    ]
-    return UnansweredQuestions(questions=questions)
-
-
 def _conversation(conversation: turns.Conversation, stored: list[turns.StoredTurn]) -> Conversation:
     messages: list[UserMessage | AssistantMessage] = []
     for turn in stored:
         created_at = _time(turn.created_at)
-        details = turn.reply.model_dump(include={"action", "reason", "agent", "sources"})
+        details = turn.reply.model_dump(include={"id", "action", "reason", "agent", "sources"})
+        details["feedback"] = turn.feedback
         messages.append(UserMessage(content=turn.message, created_at=created_at))
         messages.append(AssistantMessage(content=turn.reply.answer, created_at=created_at, **details))
     return Conversation(

@@ -7,7 +7,7 @@ import pytest
 from tests.scripted_claude import Fail, Say, eventually
 
 SMALL_TALK = {"kind": "small_talk", "quotes": [], "answer": "네."}
-OFF_TOPIC = {"kind": "off_topic"}
+NOT_FOUND = {"kind": "not_found", "quotes": []}
 
 
 def said(chat, user, assistant="shop"):
@@ -26,8 +26,11 @@ def stored_bytes(chat):
 def test_a_conversation_is_remembered_and_read_back(chat, claude, user):
     first = chat.send("shop", user, user, "직거래는 어디서 하는 게 좋아요?")
     chat.send("shop", user, user, "시간은?")
-    assert claude.calls[1].texts[:2] == ["직거래는 어디서 하는 게 좋아요?", first["answer"]]
-    assert claude.calls[1].titles[0] == "직거래"
+    assert claude.calls_to("specialist")[1].history[:2] == [
+        "직거래는 어디서 하는 게 좋아요?",
+        first["answer"],
+    ]
+    assert claude.calls_to("specialist")[1].titles[0] == "직거래"
     messages = chat.conversation("shop", user, user)["messages"]
     assert [message["role"] for message in messages] == ["user", "assistant"] * 2
     assert messages[1]["sources"] == first["sources"]
@@ -47,7 +50,7 @@ def test_another_user_can_neither_write_read_nor_delete(chat, claude, user):
         chat.http.delete(path, params=other),
     ]
     assert [response.status_code for response in responses] == [403] * 3
-    assert len(claude.calls) == len(said(chat, user)) == 1
+    assert len(claude.calls_to("specialist")) == len(said(chat, user)) == 1
 
 
 def test_messages_sent_at_once_keep_their_order(chat, claude, user):
@@ -60,14 +63,14 @@ def test_messages_sent_at_once_keep_their_order(chat, claude, user):
         eventually(lambda: chat.metric("chaja_http_requests_in_flight") == 2)
         gate.set()
     assert said(chat, user) == ["첫째 질문", "둘째 질문"]
-    assert claude.calls[1].texts[0] == "첫째 질문"
+    assert claude.calls_to("specialist")[1].history[0] == "첫째 질문"
 
 
 def test_a_retry_adds_nothing_even_while_the_first_try_runs(chat, claude, user):
     with ThreadPoolExecutor(4) as pool:
         replies = list(pool.map(lambda _: chat.send("shop", user, user, "배송비는요?", key="k"), range(4)))
     assert all(reply == replies[0] for reply in replies)
-    assert len(claude.calls) == len(said(chat, user)) == 1
+    assert len(claude.calls_to("specialist")) == len(said(chat, user)) == 1
     with pytest.raises(httpx.HTTPStatusError, match="409"):
         chat.send("shop", user, user, "수수료는요?", key="k")
 
@@ -84,7 +87,7 @@ def test_the_summary_rolls_every_three_turns_and_bounds_the_prompt(chat, claude,
     assert [each["user"] for each in second.data["messages"][::2]] == ["메모 004", "메모 005", "메모 006"]
     calls = claude.calls_to("specialist")
     assert "메모 190" in calls[-1].data["summary"]
-    assert max(len(call.texts) for call in calls) <= 22
+    assert max(len(call.history) for call in calls) <= 20
     assert len(said(chat, user, "whole")) == 200
 
 
@@ -92,7 +95,7 @@ def test_a_failed_summary_loses_nothing(chat, claude, user):
     claude.always("summary", Fail(400))
     for number in range(12):
         chat.send("shop", user, user, f"메모 {number}")
-    assert claude.calls_to("specialist")[-1].texts[0] == "메모 0"
+    assert claude.calls_to("specialist")[-1].history[0] == "메모 0"
     claude.always("summary", {})
     summary = eventually(lambda: chat.send("shop", user, user, "끝") and summary_of(chat, user))
     assert {f"메모 {number}" for number in range(12)} <= set(summary.split(" / "))
@@ -124,7 +127,7 @@ def test_a_follow_up_can_reach_back_into_the_summary(chat, claude, user):
 
 
 def test_deleting_a_user_removes_everything_also_from_the_files(chat, claude, user):
-    claude.always("specialist", OFF_TOPIC)
+    claude.always("specialist", NOT_FOUND)
     # Other users' rows in between make SQLite move the user's rows from page to page.
     for number in range(40):
         chat.send(
@@ -153,7 +156,7 @@ def test_deleting_a_user_removes_everything_also_from_the_files(chat, claude, us
 
 
 def test_deleting_a_conversation_leaves_the_users_others(chat, claude, user):
-    claude.always("specialist", OFF_TOPIC)
+    claude.always("specialist", NOT_FOUND)
     chat.send("shop", f"{user}-1", user, f"지울 글 {user}")
     chat.send("shop", f"{user}-2", user, "남길 글")
     path = f"/v1/assistants/shop/conversations/{user}-1"
@@ -167,7 +170,7 @@ def test_deleting_a_conversation_leaves_the_users_others(chat, claude, user):
 
 def test_turns_in_flight_store_nothing_after_a_deletion(chat, claude, user):
     gate = threading.Event()
-    claude.always("specialist", Say(OFF_TOPIC, gate=gate))
+    claude.always("specialist", Say(NOT_FOUND, gate=gate))
     with (
         chat.stream(
             f"/v1/assistants/cached/conversations/{user}/messages", user_id=user, message=user
@@ -184,7 +187,7 @@ def test_turns_in_flight_store_nothing_after_a_deletion(chat, claude, user):
 
 
 def test_unanswered_questions_are_listed_most_asked_first(chat, claude):
-    claude.script("specialist", *[OFF_TOPIC] * 3, Fail(400))
+    claude.script("specialist", *[NOT_FOUND] * 6, Fail(400))
     for question in (
         "관세는 누가 내요?",
         "해외 배송 되나요?",

@@ -50,7 +50,7 @@ def test_order_and_one_summary_hold_across_replicas(replicas, claude, user, data
             eventually(lambda count=number + 1: tickets(database_url) == count)
         gate.set()
     assert said(replicas[0], user) == messages
-    assert claude.calls_to("specialist")[-1].texts[:-1:2] == messages[:-1]
+    assert claude.calls_to("specialist")[-1].history[::2] == messages[:-1]
     eventually(lambda: not any(replica.metric("chaja_chat_summaries_running") for replica in replicas))
     assert "메모 2" in replicas[1].conversation("shop", user, user)["summary"]
     assert len(claude.calls_to("summary")) == 1
@@ -62,7 +62,7 @@ def test_a_retry_through_another_replica_adds_nothing(replicas, claude, user):
             pool.map(lambda replica: replica.send("shop", user, user, QUESTION, key="k"), replicas * 2)
         )
     assert all(reply == replies[0] for reply in replies)
-    assert len(claude.calls) == len(said(replicas[1], user)) == 1
+    assert len(claude.calls_to("specialist")) == len(said(replicas[1], user)) == 1
 
 
 def test_a_deletion_through_one_reaches_the_others_turns_and_cache(replicas, claude, user):
@@ -73,7 +73,7 @@ def test_a_deletion_through_one_reaches_the_others_turns_and_cache(replicas, cla
     with first.stream(
         f"/v1/assistants/shop/conversations/{user}/messages", user_id=user, message="비밀"
     ) as events:
-        eventually(lambda: len(claude.calls) == 2)
+        eventually(lambda: len(claude.calls_to("specialist")) == 2)
         second.http.delete(f"/v1/users/{user}")
         eventually(lambda: not first.ask("cached", user)["cached"])
         gate.set()
@@ -108,7 +108,7 @@ def test_a_conversation_goes_on_after_its_replica_is_killed_in_mid_turn(replicas
     first.send("shop", user, user, "첫 질문")
     claude.script("specialist", hang())
     with first.stream(f"/v1/assistants/shop/conversations/{user}/messages", user_id=user, message=QUESTION):
-        eventually(lambda: len(claude.calls) == 2)
+        eventually(lambda: len(claude.calls_to("specialist")) == 2)
         first.kill()
     assert second.send("shop", user, user, QUESTION)["reason"] == "answered"
     assert said(second, user) == ["첫 질문", QUESTION]

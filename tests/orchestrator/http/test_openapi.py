@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.parse import quote
 
 import httpx
 import pytest
@@ -10,19 +11,11 @@ from openapi_spec_validator import validate
 
 from orchestrator.http.app import create_app
 from orchestrator.settings import Settings
+from tests.orchestrator.http import samples
 from tests.orchestrators import running_orchestrator
 
 KEYS = {"backendKey": "backend-key-for-tests", "readKey": "read-only-key-for-tests"}
-PATH_VALUES = {"name": "shop", "id": "c-1", "user_id": "u-1", "file": "main.js"}
-QUESTION = "택배 배송비는 누가 내나요?"
-BODIES = {
-    "search": {"collection": "orchestrator-pets", "query": "구토", "where": {"species": "dog"}},
-    "rank": {"query": "자전거", "items": [{"id": "1", "title": "자전거"}], "mode": "keyword"},
-    "embed": {"model": "query", "input": "자전거"},
-    "ask": {"message": QUESTION, "history": [{"role": "user", "content": "안녕"}]},
-    "sendMessage": {"message": QUESTION, "user_id": "u-1"},
-    "preview": {"message": QUESTION},
-}
+SAMPLES = samples.load()
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +24,9 @@ def server(tmp_path_factory, embed_service, assistant_files):
         tmp_path_factory.mktemp("openapi"),
         {"api_key": KEYS["backendKey"], "read_key": KEYS["readKey"]},
     )
-    with running_orchestrator(folder, embed_service.target, [assistant_files["shop"]], **keys) as server:
+    (folder / "sampled.toml").write_text('name = "sampled"\ncollection = "sampled"')
+    files = [assistant_files["shop"], folder / "sampled.toml"]
+    with running_orchestrator(folder, embed_service.target, files, **keys) as server:
         yield server
 
 
@@ -61,21 +56,26 @@ def check(description):
     return lambda schema, value: Draft202012Validator({"components": closed, **schema}).validate(value)
 
 
-def send(server, operation, key=KEYS["backendKey"], **changes):
-    body = BODIES.get(operation["operationId"])
-    query = {
-        each["name"]: PATH_VALUES[each["name"]]
-        for each in operation["parameters"]
-        if each["in"] == "query" and each.get("required")
+def send(server, operation, sample=None, key=KEYS["backendKey"], **changes):
+    sample = sample or samples.Sample()
+    values = samples.USUAL_VALUES | sample.values
+    wanted = [each for each in operation["parameters"] if each["required"] or each["name"] in sample.values]
+    in_path = {
+        each["name"]: quote(values.get(each["name"], "x"), "") for each in wanted if each["in"] == "path"
     }
-    request = httpx.Request(
-        operation["method"],
-        server.url + operation["path"].format(**PATH_VALUES),
-        params=query,
-        json=body and body | changes,
-        headers={"Authorization": f"Bearer {key}"} if key else {},
-    )
-    return server.http.send(request)
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    if isinstance(sample.body, bytes):
+        body = {"content": sample.body, "headers": headers | {"Content-Type": "application/octet-stream"}}
+    else:
+        body = {"json": sample.body and sample.body | changes, "headers": headers}
+    query = {each["name"]: values.get(each["name"], "x") for each in wanted if each["in"] == "query"}
+    url = server.url + operation["path"].format(**in_path)
+    return server.http.send(httpx.Request(operation["method"], url, params=query, **body))
+
+
+def sample_for(server, name):
+    sample = SAMPLES.get(name, samples.Sample())
+    return sample(server) if callable(sample) else sample
 
 
 def check_response(check, operation, response):
@@ -101,26 +101,27 @@ def test_every_route_is_described_and_nothing_else(operations):
 
 
 def test_real_requests_and_responses_fit_it(server, operations, check):
+    assert SAMPLES.keys() <= operations.keys()
     assert server.ask("shop", "쀍뛟 쀍뛟", user_id="u-1")["reason"] == "not_found"
     for name, operation in operations.items():
-        assert (name in BODIES) == ("requestBody" in operation)
-        if name in BODIES:
-            check(operation["requestBody"]["content"]["application/json"]["schema"], BODIES[name])
-        response = send(server, operation)
-        assert response.is_success, name
+        sample = sample_for(server, name)
+        assert (sample.body is not None) == ("requestBody" in operation), name
+        if isinstance(sample.body, dict):
+            check(operation["requestBody"]["content"]["application/json"]["schema"], sample.body)
+            refusal = send(server, operation, sample, unknown=1)
+            assert refusal.status_code == 400, name
+            check_response(check, operation, refusal)
+        response = send(server, operation, sample)
+        assert response.is_success, (name, response.text)
         assert str(response.status_code) in operation["responses"], name
         check_response(check, operation, response)
 
 
-def test_streams_and_errors_fit_it(server, operations, check):
-    stream = send(server, operations["ask"], stream=True)
+def test_a_stream_fits_it(server, operations, check):
+    stream = send(server, operations["ask"], SAMPLES["ask"], stream=True)
     check_response(check, operations["ask"], stream)
     (done,) = re.findall(r"event: done\ndata: (.*)", stream.text)
     check({"$ref": "#/components/schemas/Reply"}, json.loads(done))
-    for name in BODIES:
-        response = send(server, operations[name], unknown=1)
-        assert response.status_code == 400
-        check_response(check, operations[name], response)
 
 
 def test_each_route_accepts_the_keys_that_it_lists(server, operations):
@@ -132,6 +133,6 @@ def test_each_route_accepts_the_keys_that_it_lists(server, operations):
         ), name
 
 
-def test_the_read_only_key_may_embed_search_rank_and_ask(operations):
+def test_the_read_only_key_may_make_only_the_calls_meant_for_it(operations):
     allowed = {name for name, operation in operations.items() if {"readKey": []} in operation["security"]}
-    assert allowed == {"embed", "search", "rank", "ask", "listAssistants"}
+    assert allowed == samples.for_the_read_key()

@@ -1,0 +1,1 @@
+"""What a collection holds, and changing it from a file."""

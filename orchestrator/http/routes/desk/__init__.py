@@ -1,0 +1,1 @@
+"""The desk's calls. Each needs the backend key."""
