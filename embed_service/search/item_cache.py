@@ -1,26 +1,29 @@
 """Remembers each ranked item's vectors and terms by its content."""
 
-import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
-from itertools import compress
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from itertools import accumulate, compress, pairwise
 
 from cachetools import LRUCache
 
+from chaja import Role
+from embed_service import bulk
 from embed_service.metrics import CACHE
 from embed_service.models.embedder import Embedder
-from embed_service.retrieval.analysis import analyse
-from embed_service.retrieval.index.items import Item, Items
-from embed_service.retrieval.text.passages import split
+from embed_service.retrieval.analysis import analyse, analyse_phrasings
+from embed_service.retrieval.index.arrays import Floats
+from embed_service.retrieval.index.items import Analysed, Item, Items
+from embed_service.retrieval.text.passages import Passage, readable, split
 
-# A title and a text.
-Content = tuple[str, str]
+# A title, a text and any phrasings.
+Content = tuple[str, str, *tuple[str, ...]]
 
 # About 16,000 short listings.
 ITEM_CACHE_BYTES = 64 * 1024 * 1024
 # About a dozen lists of 300 short listings.
 LIST_CACHE_BYTES = 16 * 1024 * 1024
 
+_UNPHRASED = Analysed(analyse_phrasings(()), b"")
 _HITS, _MISSES = (CACHE.labels("items", result) for result in ("hit", "miss"))
 
 
@@ -35,14 +38,14 @@ class ItemCache:
         self.size = 0
         self._lists: LRUCache[bytes, tuple[Items, int]] = LRUCache(LIST_CACHE_BYTES, lambda kept: kept[1])
 
-    async def get_list(self, key: bytes, read: Callable[[], tuple[list[str], list[Content]]]) -> Items:
+    async def get_list(self, key: bytes, read: Callable[[], Awaitable[Items]]) -> Items:
         """Backends rank one feed for query after query, so a recent list is not even read again."""
         if kept := self._lists.get(key):
             _HITS.inc(len(kept[0].ids))
             return kept[0]
-        ids, contents = read()
-        items = Items(ids, await self.get(contents))
-        if (size := len(key) + items.size) <= LIST_CACHE_BYTES:
+        items = await read()
+        # The key's size stands in for that of the ids and the metadata too.
+        if (size := 3 * len(key) + items.size) <= LIST_CACHE_BYTES:
             self._lists[key] = items, size
         return items
 
@@ -64,17 +67,15 @@ class ItemCache:
     async def _build(self, contents: Sequence[Content]) -> list[Item]:
         # A busy service refuses before any work is spent.
         self._embedder.scheduler.admit(self._embedder.scheduler.bulk)
-        passages = await asyncio.to_thread(lambda: [split(*content, self._embedder) for content in contents])
-        vectors, keywords = await asyncio.gather(
-            self._embedder.embed([passage.text for own in passages for passage in own], "passage"),
-            asyncio.to_thread(lambda: [analyse(*content) for content in contents]),
-        )
-        items = []
-        for (title, text), own, terms in zip(contents, passages, keywords, strict=True):
-            spans = tuple((passage.start, passage.end) for passage in own)
-            items.append(Item.of(title, text, spans, vectors[: len(own)], terms))
-            vectors = vectors[len(own) :]
-        return items
+        passages = await bulk.collect(split(title, text, self._embedder) for title, text, *_ in contents)
+        texts = [[passage.text for passage in own] for own in passages]
+        phrasings = await bulk.collect([readable(each) for each in content[2:]] for content in contents)
+        vectors = await self._embed(texts, "passage"), await self._embed(phrasings, "query")
+        return await bulk.collect(map(_item, contents, passages, *vectors))
+
+    async def _embed(self, groups: list[list[str]], role: Role) -> Iterator[Floats]:
+        vectors = await self._embedder.embed([text for group in groups for text in group], role)
+        return (vectors[start:end] for start, end in pairwise(accumulate(map(len, groups), initial=0)))
 
     def _keep(self, content: Content, item: Item) -> None:
         if content not in self._items:
@@ -82,3 +83,10 @@ class ItemCache:
             self.size += item.size
         while self.size > self._capacity:
             self.size -= self._items.popitem(last=False)[1].size
+
+
+def _item(content: Content, passages: list[Passage], vectors: Floats, phrasing_vectors: Floats) -> Item:
+    title, text, *phrasings = content
+    own = Analysed.of(analyse(title, text), vectors)
+    phrased = Analysed.of(analyse_phrasings(phrasings), phrasing_vectors) if phrasings else _UNPHRASED
+    return Item.of(title, text, phrasings, tuple((each.start, each.end) for each in passages), own, phrased)

@@ -1,14 +1,12 @@
 """What the searcher reads and measures at start-up."""
 
-import json
 import logging
-from contextlib import suppress
 from dataclasses import asdict
 from inspect import getsource
 from pathlib import Path
 
 from embed_service.models.embedder import Embedder
-from embed_service.models.files import digest
+from embed_service.models.files import digest, recall, remember
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.ranking import calibration
 from embed_service.retrieval.ranking.calibration import LANGUAGES, Calibration, Language
@@ -48,20 +46,20 @@ async def calibrations(embedder: Embedder, cache_dir: Path) -> dict[Language, Ca
     """Measured once for each model, then read back."""
     key = digest(embedder.fingerprint, _CODE)
     path = cache_dir / "calibrations" / f"{key}.json"
-    with suppress(OSError, ValueError):
-        stored = json.loads(path.read_text())
-        return {language: Calibration(**stored[language]) for language in LANGUAGES}
+    if stored := recall(path):
+        return {language: Calibration.from_dict(stored[language]) for language in LANGUAGES}
 
     measured = {}
     for language in LANGUAGES:
-        questions, answers = calibration.probe_texts(language)
+        questions, answers, small_talk = calibration.probe_texts(language)
         measured[language] = calibration.calibrate(
-            await embedder.embed(questions, "query"), await embedder.embed(answers, "passage")
+            await embedder.embed(questions, "query"),
+            await embedder.embed(answers, "passage"),
+            await embedder.embed(small_talk, "query"),
         )
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps({language: asdict(each) for language, each in measured.items()}))
-    except OSError as error:
+        remember(path, {language: asdict(each) for language, each in measured.items()})
+    except StartupError as error:
         log.warning("the model will be measured again at the next start: %s", error)
     return measured
 

@@ -22,6 +22,13 @@ EMBED_TEXTS = 1_000
 RANK_ITEMS = 2_000
 TOP_K = 1_000
 SEARCH_IDS = 2_000
+# Every hit before a page must be put in order too.
+OFFSET = 10_000
+SORT_KEYS = 4
+FACETS = 16
+# Of Suggest: what has been typed, and its top_k.
+SUGGEST_CHARS = 200
+SUGGESTIONS = 100
 # Of one kind (given, written or pinned) on one document or item, and the length of each.
 PHRASINGS = 64
 PHRASING_CHARS = 300

@@ -1,11 +1,13 @@
 """What ranking needs of a collection, or of one Rank's items."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numkong
 import numpy as np
 
 from embed_service.retrieval.index.arrays import Floats, Halves, Rows
+from embed_service.retrieval.index.columns import Columns
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 
 Spans = tuple[tuple[int, int], ...]
@@ -14,13 +16,13 @@ Spans = tuple[tuple[int, int], ...]
 class Document(NamedTuple):
     title: str
     text: str
-    # One span and one vector for each passage.
+    # One span for each passage, and one vector unless the process holds none.
     spans: Spans
     vectors: Halves
 
 
 class Nearness(NamedTuple):
-    """Some rows' best cosines with a query. NaN where a row has no phrasings, or the cosine is not known."""
+    """Some rows' best cosines with a query. NaN where a row has no phrasings."""
 
     # Ascending.
     rows: Rows
@@ -40,12 +42,27 @@ class Corpus(Protocol):
     def index(self) -> KeywordIndex: ...
 
     @property
+    def phrasing_index(self) -> KeywordIndex | None:
+        """The phrasings' terms, by the same row numbers. None if no row has any."""
+
+    @property
+    def columns(self) -> Sequence[Columns]: ...
+
+    @property
     def passages(self) -> int: ...
 
     def similarities(self, query: Floats, rows: Rows | None) -> Floats:
         """The cosine of each row's best passage. `rows` ascend; None means all."""
 
+    def phrasing_similarities(self, query: Floats, rows: Rows | None) -> Floats:
+        """The cosine of each row's best phrasing. NaN for a row that has none."""
+
     def document(self, row: int) -> Document: ...
+
+    def id_of(self, row: int) -> str: ...
+
+    def rows_of(self, ids: Iterable[str]) -> Rows:
+        """The living rows with these ids, ascending."""
 
 
 def cosines(vectors: Halves, query: Floats | Halves) -> Floats:

@@ -50,6 +50,10 @@ def parse(where: Mapping[str, Any]) -> Filter:
     return parsed
 
 
+def keys_in(where: Filter) -> list[str]:
+    return [condition.key for condition in _conditions(where)]
+
+
 def _conditions(parsed: Filter) -> list[Condition]:
     if isinstance(parsed, Condition):
         return [parsed]

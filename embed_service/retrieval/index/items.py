@@ -1,55 +1,99 @@
 """The items of one Rank, in the shape of a collection."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from embed_service.retrieval.index.arrays import Floats, Rows
-from embed_service.retrieval.index.corpus import Document, Spans, best_of_each, cosines
+from embed_service.retrieval.index.arrays import Floats, Halves, Rows
+from embed_service.retrieval.index.columns import Columns
+from embed_service.retrieval.index.corpus import Document, Spans, best_of_each, best_or_nan, cosines
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 from embed_service.retrieval.index.postings import Keywords
 
-# Python's own bytes for the objects of one item, and for each span.
+# Python's own bytes for the objects of one item, and for each span or phrasing.
 ITEM_OVERHEAD = 900
-SPAN_OVERHEAD = 120
+PART_OVERHEAD = 120
+
+
+class Analysed(NamedTuple):
+    """An item's passages, or its phrasings."""
+
+    keywords: Keywords
+    # Half-precision vectors. Bytes join several times faster than arrays.
+    vectors: bytes
+
+    @classmethod
+    def of(cls, keywords: Keywords, vectors: Floats) -> "Analysed":
+        return cls(keywords, vectors.astype(np.float16).tobytes())
+
+    @property
+    def size(self) -> int:
+        terms = len(self.keywords.terms) + 2 * len(self.keywords.counts)
+        return len(self.vectors) + terms + 2 * len(self.keywords.names)
 
 
 class Item(NamedTuple):
     document: Document
-    keywords: Keywords
-    # The memory behind `document.vectors`, kept because bytes join several times faster than arrays.
-    vector_bytes: bytes
+    text: Analysed
+    phrasings: Analysed
     # Roughly its bytes in memory.
     size: int
 
     @classmethod
-    def of(cls, title: str, text: str, spans: Spans, vectors: Floats, keywords: Keywords) -> "Item":
-        packed = vectors.astype(np.float16).tobytes()
-        document = Document(title, text, spans, np.frombuffer(packed, np.float16).reshape(vectors.shape))
-        characters = len(title) + len(text) + len(keywords.names)
-        terms = len(keywords.terms) + 2 * len(keywords.counts)
-        size = ITEM_OVERHEAD + SPAN_OVERHEAD * len(spans) + len(packed) + 2 * characters + terms
-        return cls(document, keywords, packed, size)
+    def of(
+        cls, title: str, text: str, phrasings: Sequence[str], spans: Spans, own: Analysed, phrased: Analysed
+    ) -> "Item":
+        document = Document(
+            title, text, spans, np.frombuffer(own.vectors, np.float16).reshape(len(spans), -1)
+        )
+        characters = len(title) + len(text) + sum(map(len, phrasings))
+        overhead = ITEM_OVERHEAD + PART_OVERHEAD * (len(spans) + len(phrasings))
+        return cls(document, own, phrased, overhead + 2 * characters + own.size + phrased.size)
 
 
 class Items:
-    def __init__(self, ids: Sequence[str], items: Sequence[Item]) -> None:
+    def __init__(
+        self, ids: Sequence[str], items: Sequence[Item], metadata: Sequence[Mapping[str, Any]]
+    ) -> None:
         self.ids = ids
+        self.columns = [Columns(metadata)]
         self._documents: Sequence[Document]
-        self._documents, keywords, packed, sizes = zip(*items, strict=True)
-        self.index = KeywordIndex.of(keywords)
+        self._documents, texts, phrasings, sizes = zip(*items, strict=True)
         # It keeps its items alive, and holds a joined copy of them.
         self.size: int = 2 * sum(sizes)
         dimensions = self._documents[0].vectors.shape[1]
-        self._vectors = np.frombuffer(b"".join(packed), np.float16).reshape(-1, dimensions)
+
+        keywords, vectors = zip(*texts, strict=True)
+        self.index = KeywordIndex.of(keywords)
+        self._vectors, self._starts = _joined(vectors, dimensions)
         self.passages = len(self._vectors)
-        lengths = np.fromiter(map(len, packed), np.intp, len(packed))
-        self._starts = (lengths.cumsum() - lengths) // self._vectors[0].nbytes
+
+        keywords, vectors = zip(*phrasings, strict=True)
+        self.phrasing_index = KeywordIndex.of(keywords) if any(vectors) else None
+        if self.phrasing_index:
+            self._phrasing_vectors, self._phrasing_starts = _joined(vectors, dimensions)
 
     def similarities(self, query: Floats, rows: Rows | None) -> Floats:
-        scores = best_of_each(cosines(self._vectors, query), self._starts)
+        scores = best_of_each(cosines(self._vectors, query), self._starts[:-1])
+        return scores if rows is None else scores[rows]
+
+    def phrasing_similarities(self, query: Floats, rows: Rows | None) -> Floats:
+        scores = best_or_nan(cosines(self._phrasing_vectors, query), self._phrasing_starts)
         return scores if rows is None else scores[rows]
 
     def document(self, row: int) -> Document:
         return self._documents[row]
+
+    def id_of(self, row: int) -> str:
+        return self.ids[row]
+
+    def rows_of(self, ids: Iterable[str]) -> Rows:
+        wanted = set(ids)
+        return np.flatnonzero([id in wanted for id in self.ids])
+
+
+def _joined(packed: Sequence[bytes], dimensions: int) -> tuple[Halves, Rows]:
+    """All the vectors; and where each item's begin, then where the last ones end."""
+    ends = np.fromiter(map(len, (b"", *packed)), np.intp, len(packed) + 1).cumsum()
+    return np.frombuffer(b"".join(packed), np.float16).reshape(-1, dimensions), ends // (2 * dimensions)

@@ -14,7 +14,13 @@ def idf(holders: NDArray[np.intp], documents: int) -> Floats:
     return np.log1p((documents - holders + 0.5) / (holders + 0.5)).astype(np.float32)
 
 
-def saturation(counts: Floats, relative_lengths: Floats, k1: float, b: float) -> Floats:
-    """tf (k1 + 1) / (tf + k1 (1 - b + b dl / avgdl)). `relative_lengths` is dl / avgdl."""
-    saturated: Floats = counts * (k1 + 1) / (counts + k1 * (1 - b) + k1 * b * relative_lengths)
+def frequency(counts: NDArray[np.uint8], relative_lengths: Floats, b: float) -> Floats:
+    """tf / (1 - b + b dl / avgdl). `relative_lengths` is dl / avgdl."""
+    normalised: Floats = counts.astype(np.float32) / (1 - b + b * relative_lengths)
+    return normalised
+
+
+def saturation(frequencies: Floats, k1: float) -> Floats:
+    """f (k1 + 1) / (f + k1). Taken in two steps, as BM25F does (Robertson, Zaragoza and Taylor, 2004)."""
+    saturated: Floats = frequencies * (k1 + 1) / (frequencies + k1)
     return saturated

@@ -1,10 +1,11 @@
-"""How far to trust a model's vectors, measured on a small bundled set of questions and answers."""
+"""Puts a model's cosines on a common scale, measured on a small bundled set of texts."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -12,39 +13,82 @@ from embed_service.retrieval.index.arrays import Floats
 
 Language = Literal["ko", "en"]
 LANGUAGES: tuple[Language, ...] = get_args(Language)
+# A line holds a language and a question with its answer, or a language and a piece of small talk.
 PROBE = files(__package__).joinpath("probe.tsv").read_text("utf-8")
 
 # The vectors' weight is interpolated from the model's mean reciprocal rank on the probe.
-PROBE_RANKS = (0.1, 0.5, 0.85)
-VECTOR_WEIGHTS = (0.1, 0.3, 0.7)
+PROBE_RANKS = (0.1, 0.5, 0.65, 0.85)
+VECTOR_WEIGHTS = (0.05, 0.27, 0.47, 0.58)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The cosines of texts that have nothing in common."""
+
+    median: float
+    deviation: float
+
+    @classmethod
+    def of(cls, cosines: Floats) -> "Scale":
+        """Takes every pair but those on the diagonal."""
+        unrelated = cosines[~np.eye(len(cosines), dtype=bool)]
+        return cls(float(np.median(unrelated)), max(float(unrelated.std()), 1e-4))
+
+    def standardised(self, cosines: Floats) -> Floats:
+        return (cosines - self.median) / self.deviation
 
 
 @dataclass(frozen=True)
 class Calibration:
     # The vector's share of a hybrid score.
     weight: float
-    # The cosine of two texts that have nothing in common.
-    background: float
-    # From here up a cosine is evidence by itself.
-    least_cosine: float
+    passages: Scale
+    # Two queries are nearer each other than a query and a passage, so phrasings need their own scale.
+    queries: Scale
+    small_talk: Sequence[Sequence[float]]
+    # The mean cosine of each piece of small talk with its nearest other, and with the probe's answers.
+    talk_to_talk: float
+    talk_to_passage: float
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> "Calibration":
+        scales: dict[str, Any] = {name: Scale(**fields[name]) for name in ("passages", "queries")}
+        return cls(**fields | scales)
+
+    def chance(self, query: Floats) -> float:
+        """The standardised cosine to expect of a passage, if the query were only as like small talk as it is.
+
+        A query must be nearer a passage than this by some margin before the passage counts as an answer.
+        """
+        likeness = (float((self._small_talk @ query).max()) - self.talk_to_talk) / self.queries.deviation
+        return (self.talk_to_passage - self.passages.median) / self.passages.deviation + likeness
+
+    @cached_property
+    def _small_talk(self) -> Floats:
+        return np.array(self.small_talk, np.float32)
 
 
 def language_of(query: str) -> Language:
     return "ko" if re.search("[가-힣ㄱ-ㅣ]", query) else "en"
 
 
-def probe_texts(language: Language) -> tuple[Sequence[str], Sequence[str]]:
-    """Questions, and the answer to each."""
-    rows = [line.split("\t") for line in PROBE.splitlines() if line.startswith(language)]
-    return [row[1] for row in rows], [row[2] for row in rows]
+def probe_texts(language: Language) -> tuple[list[str], list[str], list[str]]:
+    """Questions, the answer to each, and small talk."""
+    rows = [line.split("\t")[1:] for line in PROBE.splitlines() if line.startswith(language)]
+    pairs = [row for row in rows if len(row) == 2]
+    return [row[0] for row in pairs], [row[1] for row in pairs], [row[0] for row in rows if len(row) == 1]
 
 
-def calibrate(questions: Floats, answers: Floats) -> Calibration:
+def calibrate(questions: Floats, answers: Floats, small_talk: Floats) -> Calibration:
     cosines = questions @ answers.T
     ranks = (cosines >= cosines.diagonal()[:, None]).sum(axis=1)
-    wrong = cosines[~np.eye(len(cosines), dtype=bool)]
+    among_talk = small_talk @ small_talk.T
+    np.fill_diagonal(among_talk, -1)
     return Calibration(
         weight=round(float(np.interp((1 / ranks).mean(), PROBE_RANKS, VECTOR_WEIGHTS)), 2),
-        background=round(float(np.median(wrong)), 3),
-        least_cosine=round(float(np.quantile(wrong, 0.99)), 3),
+        passages=Scale.of(cosines),
+        queries=Scale.of(questions @ questions.T),
+        small_talk=small_talk.astype(np.float64).round(5).tolist(),
+        talk_to_talk=float(among_talk.max(axis=1).mean()),
+        talk_to_passage=float((small_talk @ answers.T).mean()),
     )

@@ -3,19 +3,14 @@
 import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-import numpy as np
-
-from embed_service.retrieval.index.arrays import Halves
-from embed_service.retrieval.index.corpus import cosines
 from embed_service.retrieval.text.words import Word, fold, read
 
-# A quick first test, which near copies pass on any model.
-LEAST_COSINE = 0.8
 # The share of content terms that two copies have in common.
 LEAST_OVERLAP = 0.8
-MOST_COMPARED = 4
+# Hits past this many are checked only for exact copies, as comparing every pair takes quadratic time.
+MOST_COMPARED = 50
 
 _NUMBER = re.compile(
     r"\d+(?:[.,]\d+)*|하루|이틀|사흘|나흘|닷새|열흘|보름|(?<![가-힣])[일이삼사오육칠팔구십백천]{1,8}(?=만\s?원|\s?원|주일|개월|년)"
@@ -28,10 +23,15 @@ _NEGATION = re.compile(
 )
 
 
+@lru_cache(maxsize=512)
+def _content(text: str) -> frozenset[int]:
+    """Cached, as the same few sections are the hits of most questions."""
+    return frozenset(term for word in read(fold(text)) for term in word.content)
+
+
 @dataclass(frozen=True)
 class Evidence:
     text: str
-    vector: Halves
 
     @cached_property
     def facts(self) -> tuple[list[str], list[str]]:
@@ -40,19 +40,18 @@ class Evidence:
         negations = [found.replace(" ", "") for found in _NEGATION.findall(folded)]
         return [number.replace(",", "") for number in _NUMBER.findall(folded)], negations
 
-    @cached_property
-    def content(self) -> set[int]:
-        return {term for word in read(fold(self.text)) for term in word.content}
+    @property
+    def content(self) -> Set[int]:
+        return _content(self.text)
 
     def repeats(self, other: "Evidence", asked: Set[int] = frozenset()) -> bool:
         """`asked` holds the query's terms: a text that adds one of them is new."""
-        if self.text == other.text:
-            return True
-        if self.facts != other.facts or not self.content or (self.content - other.content) & asked:
-            return False
-        shared, either = len(self.content & other.content), len(self.content | other.content)
+        shared = len(self.content & other.content)
+        either = len(self.content) + len(other.content) - shared
         # The added 1 is stricter on short texts, where a single word changes the meaning.
-        return shared == either or shared >= LEAST_OVERLAP * (either + 1)
+        if not shared or (shared != either and shared < LEAST_OVERLAP * (either + 1)):
+            return self.text == other.text
+        return self.facts == other.facts and not (self.content - other.content) & asked
 
 
 class Shown:
@@ -60,14 +59,16 @@ class Shown:
 
     def __init__(self, query: Sequence[Word]) -> None:
         self._asked = {term for word in query for term in word.content}
+        self._texts: set[str] = set()
         self._evidence: list[Evidence] = []
 
-    def add_if_new(self, evidence: Evidence) -> bool:
-        closeness = cosines(np.array([other.vector for other in self._evidence]), evidence.vector).tolist()
-        close = sorted(
-            ((cosine, at) for at, cosine in enumerate(closeness) if cosine >= LEAST_COSINE), reverse=True
-        )
-        if any(evidence.repeats(self._evidence[at], self._asked) for _, at in close[:MOST_COMPARED]):
+    def add_if_new(self, text: str) -> bool:
+        if text in self._texts:
             return False
-        self._evidence.append(evidence)
+        self._texts.add(text)
+        if len(self._evidence) < MOST_COMPARED:
+            evidence = Evidence(text)
+            if any(evidence.repeats(other, self._asked) for other in self._evidence):
+                return False
+            self._evidence.append(evidence)
         return True

@@ -31,7 +31,7 @@ def best_passage(document: Document, words: Sequence[Word], query: Floats | None
         counts = holds.sum(axis=1)
         rarity = np.log1p(len(passages) / counts.clip(min=1)) * (counts > 0)
         scores += rarity @ holds / rarity.sum()
-    if query is not None:
+    if query is not None and len(document.vectors):
         closeness = cosines(document.vectors, query)
         scores += VECTOR_SHARE * (closeness - closeness.min()) / (np.ptp(closeness) or 1)
     return int(scores.argmax())
@@ -43,10 +43,10 @@ def matched_text(document: Document, words: Sequence[Word], query: Floats | None
     return readable(titled(document.title, normalize("NFC", document.text)[start:end]))
 
 
-def excerpt(document: Document, words: Sequence[Word], query: Floats | None) -> tuple[str, int]:
-    """The whole text, or the best passage with as many neighbours as fit; and that passage's number."""
+def excerpt(document: Document, words: Sequence[Word], query: Floats | None) -> str:
+    """The whole text, or the best passage with as many neighbours as fit."""
     if len(document.text) <= EXCERPT_CHARS or len(text := normalize("NFC", document.text)) <= EXCERPT_CHARS:
-        return document.text, 0
+        return document.text
     spans = document.spans
     best = best_passage(document, words, query)
     start, end = spans[best]
@@ -58,4 +58,4 @@ def excerpt(document: Document, words: Sequence[Word], query: Floats | None) -> 
             start = spans[best - distance][0]
         if end - start == before:
             break
-    return text[start:end].strip(), best
+    return text[start:end].strip()

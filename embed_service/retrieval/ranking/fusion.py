@@ -1,124 +1,90 @@
-"""Turns vector, keyword and reranker scores into one order."""
+"""Turns vector and keyword scores into one score, near 1 for a row that is best by both.
 
-from dataclasses import dataclass, replace
-from functools import reduce
+The scales come from the model's calibration and the best row, and not from the spread of the rows. So two
+items are judged like two million, and a vector index's candidates score as they would in a full scan.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from embed_service.retrieval.index.arrays import Floats, Rows
+from embed_service.retrieval.index.arrays import Floats, Mask, Rows
+from embed_service.retrieval.index.corpus import Nearness
 from embed_service.retrieval.ranking.calibration import Calibration
+from embed_service.retrieval.ranking.keyword_scores import KeywordScores
+from embed_service.retrieval.ranking.order import leading
+from embed_service.retrieval.ranking.ranking import Ranking
 
-# Keywords get their full weight once some row covers this much of the query, and at least LEAST_TRUST.
-TRUSTED_COVERAGE = 2 / 3
-LEAST_TRUST = 0.25
-
-# How many of the leading rows the reranker reads.
-RERANKED = 6
-# What one logit of the reranker is worth, in standard deviations of the fused score.
-RERANK_WEIGHT = 0.3
-
-# Dynamic top-k keeps a hit that scores this share of the best, if it also passes one of the tests below.
-SHARE_OF_BEST = 0.5
-LEAST_COVERAGE = 0.3
-LEAST_LOGIT = 0.0
-FEW_ROWS = 5
+# The vector's part falls from 1 at the best passage to 0 at this many standard deviations below it.
+VECTOR_RANGE = 4
+# A phrasing that is nearer than the best passage by over the margin (in deviations) adds this share of that.
+PHRASING_MARGIN = 1.0
+PHRASING_SHARE = 0.6
+# A row without phrasings gains what this many of the best rows with them gain on average.
+PEERS = 5
 
 
-@dataclass(frozen=True)
-class KeywordScores:
-    bm25: Floats
-    # The idf-weighted share of the query's content terms that each row has.
-    coverage: Floats
-    # Each listing rule's factors, by its name. Empty unless the query names a product.
-    rules: dict[str, Floats]
+class Parts(NamedTuple):
+    """What the scores are made of, for each row of a ranking."""
 
-
-@dataclass(frozen=True)
-class Ranking:
-    """Parallel arrays. A signal is None if its stage did not run."""
-
-    rows: Rows
-    scores: Floats
-    vector: Floats | None = None
-    keyword: Floats | None = None
-    coverage: Floats | None = None
-    # NaN past the leading rows.
-    rerank: Floats | None = None
-
-    def take(self, which: Rows | NDArray[np.bool_] | slice) -> "Ranking":
-        return Ranking(*(None if column is None else column[which] for column in vars(self).values()))  # type: ignore[arg-type]
-
-
-NOTHING = Ranking(np.empty(0, np.intp), np.empty(0, np.float32))
+    # The standardised cosine of the best passage.
+    meaning: Floats | None
+    # BM25 of the row's own words: 1 if it is the best and has the whole query.
+    wording: Floats | None
+    # What the row's phrasings add to its score.
+    lift: Floats | None
+    # The vector's share.
+    weight: float
 
 
 def fuse(
-    rows: Rows | None, cosines: Floats | None, keywords: KeywordScores | None, vector_weight: float
-) -> Ranking:
-    """Scores `rows` (None for all), in no order. `cosines` has a value for each of them."""
-    if keywords is None:
-        assert cosines is not None
-        return Ranking(np.arange(len(cosines)) if rows is None else rows, cosines, cosines)
-    picked = slice(None) if rows is None else rows
-    bm25, coverage = keywords.bm25[picked], keywords.coverage[picked]
-    scores = bm25
-    if cosines is not None:
-        # When no row has much of the query, the best keyword match is an accident, however far it stands out.
-        trust = min(max(float(coverage.max()) / TRUSTED_COVERAGE, LEAST_TRUST), 1)
-        scores = _standardised(cosines, vector_weight) + _standardised(bm25, (1 - vector_weight) * trust)
-    if keywords.rules:
-        # The minimum keeps a factor from raising a negative score.
-        scores = np.minimum(scores, scores * reduce(np.multiply, keywords.rules.values())[picked])
-    return Ranking(np.arange(len(bm25)) if rows is None else rows, scores, cosines, bm25, coverage)
+    rows: Rows,
+    nearness: Nearness | None,
+    keywords: KeywordScores | None,
+    has_phrasings: Mask | None,
+    calibration: Calibration,
+) -> tuple[Ranking, Parts]:
+    """`nearness`, `keywords` and `has_phrasings` have a value for each of `rows`."""
+    weight = 0 if nearness is None else 1 if keywords is None else calibration.weight
+    scores = np.zeros(len(rows), np.float32)
+    lift = None if has_phrasings is None else np.zeros_like(scores)
+    signals: dict[str, Floats] = {}
+    meaning = wording = None
+
+    if nearness is not None:
+        signals["vector"] = nearness.passages
+        # A row that the vector index did not return is no nearer than the farthest that it did.
+        meaning = calibration.passages.standardised(
+            np.fmax(nearness.passages, np.fmin.reduce(nearness.passages))
+        )
+        scores += weight / VECTOR_RANGE * (meaning - (meaning.max() - VECTOR_RANGE))
+        if lift is not None and nearness.phrasings is not None:
+            signals["phrasing"] = nearness.phrasings
+            lead = calibration.queries.standardised(nearness.phrasings) - meaning - PHRASING_MARGIN
+            lift += weight / VECTOR_RANGE * PHRASING_SHARE * np.fmax(lead, 0)
+
+    if keywords is not None:
+        signals |= {"keyword": keywords.bm25, "coverage": keywords.coverage}
+        # Against the best row alone, an accident would count in full when no row has much of the query.
+        scale = (float(keywords.bm25.max()) * keywords.ideal) ** 0.5 or 1
+        wording = keywords.own_bm25 / scale
+        scores += (1 - weight) * wording
+        if lift is not None:
+            lift += (1 - weight) / scale * (keywords.bm25 - keywords.own_bm25)
+
+    if lift is not None and has_phrasings is not None:
+        scores += _fair(lift, scores, has_phrasings)
+    ranking = Ranking(rows, scores, signals, {})
+    for name, factors in keywords.rules.items() if keywords else ():
+        ranking = ranking.scaled(name, factors)
+    return ranking, Parts(meaning, wording, lift, weight)
 
 
-def _standardised(scores: Floats, weight: float) -> Floats:
-    centred: Floats = scores - scores.sum() / np.float32(len(scores))
-    deviation = float(centred @ centred / len(scores)) ** 0.5
-    # Equal scores differ by rounding at most, which must not be blown up into an order.
-    centred *= weight / deviation if deviation > 1e-5 else 0
-    return centred
-
-
-def best_first(ranking: Ranking, count: int) -> Ranking:
-    """The best `count` rows. Ties keep their order."""
-    scores = ranking.scores
-    if len(scores) <= 4 * count:
-        return ranking.take((-scores).argsort(kind="stable")[:count])
-    leading = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return ranking.take(leading[(-scores[leading]).argsort(kind="stable")[:count]])
-
-
-def with_logits(ranking: Ranking, logits: Floats) -> Ranking:
-    """Reorders the leading rows, one for each logit. They stay ahead of the rest."""
-    rerank = np.full(len(ranking.rows), np.nan, np.float32)
-    rerank[: len(logits)] = logits
-    scores = ranking.scores.copy()
-    scores[: len(logits)] += RERANK_WEIGHT * (logits - logits.min())
-    return best_first(replace(ranking, scores=scores, rerank=rerank), len(scores))
-
-
-def worth_returning(ranking: Ranking, calibration: Calibration) -> Ranking:
-    """Keeps the rows that are near the best and that at least one signal finds relevant."""
-    scores = ranking.scores
-    is_relevant = np.zeros(len(scores), bool)
-    if ranking.coverage is not None:
-        is_relevant |= ranking.coverage >= LEAST_COVERAGE
-    if ranking.vector is not None:
-        is_relevant |= ranking.vector >= calibration.least_cosine
-    if ranking.vector is not None and ranking.keyword is not None and len(scores) > FEW_ROWS:
-        # Two weak signals seldom pick the same row by chance.
-        is_relevant[0] |= ranking.keyword[0] > 0 and ranking.keyword.argmax() == ranking.vector.argmax() == 0
-    if ranking.rerank is not None:
-        is_relevant |= ranking.rerank >= LEAST_LOGIT
-    if not is_relevant.any():
-        return ranking.take(is_relevant)
-    if ranking.keyword is None:
-        # Unrelated texts have a cosine well above 0, so measure from there.
-        scores = scores - calibration.background
-    is_near = scores >= min(scores[0], SHARE_OF_BEST * scores[0])
-    if ranking.coverage is not None and len(scores) <= FEW_ROWS:
-        # Among a few rows one is always below the mean, however good it is.
-        is_near |= ranking.coverage > 0.99
-    return ranking.take(is_relevant & is_near)
+def _fair(lift: Floats, scores: Floats, has_phrasings: Mask) -> Floats:
+    """Phrasings add a little by chance to every row that has them, which would sink the others."""
+    phrased = np.flatnonzero(has_phrasings)
+    if len(phrased) in (0, len(scores)):
+        return lift
+    peers = phrased[leading([-scores[phrased]], PEERS)]
+    usual = lift[peers].sum() / PEERS
+    return np.where(has_phrasings, lift, usual)

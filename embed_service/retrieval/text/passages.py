@@ -1,4 +1,4 @@
-"""Cuts a document into passages that fit the model's window."""
+"""Cuts a document into passages that are short enough to be about one thing."""
 
 import re
 from bisect import bisect_right
@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 from service_kit.text import normalize
 
+# One vector says less of a longer passage, and the model also reads it more slowly.
+PASSAGE_TOKENS = 128
 # A piece can tokenise a little differently once it is cut out and joined to the title.
 SPARE_TOKENS = 4
 # Where to cut, best first: after a paragraph, a sentence, a line, a word.
@@ -44,7 +46,7 @@ def split(title: str, text: str, window: Window) -> list[Passage]:
     """At least one passage. Each starts with the title, since a section's later parts rarely name it."""
     title, text = readable(title).strip(), readable(text)
     whole = titled(title, text)
-    budget = window.passage_budget
+    budget = min(window.passage_budget, PASSAGE_TOKENS)
     # A token is at least one byte, so short text needs no tokenising.
     if len(whole.encode()) < budget:
         return [Passage(whole, 0, len(text))]

@@ -9,7 +9,7 @@ from embed_service.retrieval.analysis import analyse, analyse_phrasings
 from embed_service.retrieval.index.segment import Entry, StoredDocument
 from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.query.understanding import understand
-from embed_service.retrieval.ranking import fusion, keyword_scores
+from embed_service.retrieval.ranking import keyword_scores
 from embed_service.retrieval.text.passages import split
 from embed_service.search.setup import load_synonyms
 
@@ -49,7 +49,5 @@ def snapshot_of(listings):
 def keyword_search(snapshot, text, synonyms=SYNONYMS, listings=True):
     """The ids that match, best first, and the corrected query."""
     query = understand(text, snapshot.index, synonyms, listings=listings)
-    ranked = fusion.best_first(
-        fusion.fuse(snapshot.rows(None), None, keyword_scores.score(query, snapshot.index), 0), 100
-    )
-    return [snapshot.record(row).id for row in ranked.rows[ranked.scores > 0]], query.corrected
+    keywords = keyword_scores.score(query, snapshot.index)
+    return [snapshot.id_of(row) for row in keywords.leaders(100)], query.corrected

@@ -12,4 +12,6 @@ def test_a_rare_term_weighs_more_and_no_weight_is_negative():
 
 def test_repeats_level_off_and_a_long_document_counts_for_less():
     counts, lengths = np.array([1, 3, 1e6, 1]), np.array([1, 1, 1, 2])
-    assert bm25.saturation(counts, lengths, k1=1, b=0.5) == pytest.approx([1, 1.5, 2, 0.8], rel=1e-4)
+    assert bm25.saturation(bm25.frequency(counts, lengths, b=0.5), k1=1) == pytest.approx(
+        [1, 1.5, 2, 0.8], rel=1e-4
+    )

@@ -1,7 +1,6 @@
 import pytest
 
 from embed_service.retrieval.ranking.duplicates import Evidence
-from tests.embed_service.retrieval.building import vector
 
 RULE = "교환한 물품은 받은 날부터 7일 안에 고객센터로 사진을 보내면 반품할 수 있습니다."
 
@@ -19,10 +18,10 @@ RULE = "교환한 물품은 받은 날부터 7일 안에 고객센터로 사진�
     ],
 )
 def test_what_counts_as_a_repeat(old, new, repeats):
-    assert Evidence(RULE.replace(old, new), vector("")).repeats(Evidence(RULE, vector(""))) == repeats
+    assert Evidence(RULE.replace(old, new)).repeats(Evidence(RULE)) == repeats
 
 
 def test_one_word_tells_short_texts_apart():
-    year = Evidence("작년 태풍 피해 액수", vector(""))
-    assert not Evidence("작년 여름 태풍 피해 액수", vector("")).repeats(year)
-    assert Evidence("작년의 태풍 피해 액수는?", vector("")).repeats(year)
+    year = Evidence("작년 태풍 피해 액수")
+    assert not Evidence("작년 여름 태풍 피해 액수").repeats(year)
+    assert Evidence("작년의 태풍 피해 액수는?").repeats(year)

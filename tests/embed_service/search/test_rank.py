@@ -86,7 +86,7 @@ async def test_the_item_cache_keeps_recent_items_within_its_bytes(english_model)
 
 async def test_vectors_count_for_less_in_a_language_that_the_model_lacks(english_model, tmp_path):
     measured = await setup.calibrations(english_model, tmp_path)
-    assert measured["ko"].weight < 0.2 < 0.6 < measured["en"].weight
+    assert measured["ko"].weight < 0.2 < 0.5 < measured["en"].weight
     assert await setup.calibrations(english_model, tmp_path) == measured
 
 

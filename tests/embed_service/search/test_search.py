@@ -91,15 +91,17 @@ def test_copies_do_not_fill_the_top_hits(client, collection):
         Document("negation", REFUND.replace("있습니다", "없습니다"), "반품"),
     ]
     client.upsert(collection, [*copies, *others, *POLICY[1:4]])
-    found = ids(client.search(collection, "반품 기간", top_k=3))
+    found = ids(client.search(collection, "반품 기간", top_k=3, distinct=True))
     assert sorted(id.split("-")[0] for id in found) == ["copy", "negation", "number"]
+    assert len(client.search(collection, "반품 기간", top_k=50, distinct=True).hits) == 6
     assert len(client.search(collection, "반품 기간", top_k=50).hits) == 17
 
 
 def test_a_near_copy_that_adds_a_word_of_the_query_is_kept(client, collection):
     branches = [Document(city, f"{city} 지점에서 {REFUND}") for city in ("서울", "부산", "대전")]
     client.upsert(collection, [*branches, *POLICY[1:4]])
-    assert set(ids(client.search(collection, "서울과 부산 지점의 반품", top_k=2))) == {"서울", "부산"}
+    found = client.search(collection, "서울과 부산 지점의 반품", top_k=2, distinct=True)
+    assert set(ids(found)) == {"서울", "부산"}
 
 
 @pytest.mark.parametrize("size", [0, 1, 2])

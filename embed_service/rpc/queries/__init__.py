@@ -4,10 +4,13 @@ from collections.abc import Callable
 
 from chaja import InvalidRequest, Role, limits
 from chaja.v1 import retrieval_pb2 as pb
+from embed_service import bulk
+from embed_service.metrics import step
 from embed_service.models.embedder import Embedder
-from embed_service.rpc import search
+from embed_service.retrieval.index.columns import Table
 from embed_service.rpc.checks import check_count, check_text
 from embed_service.rpc.documents import collection_name
+from embed_service.rpc.queries import items, replies, requests
 from embed_service.search.searcher import Searcher
 from embed_service.storage.catalog import Head
 from embed_service.storage.store import Store
@@ -38,16 +41,36 @@ class Queries:
         return response
 
     async def Search(self, request: pb.SearchRequest) -> pb.SearchResponse:
+        asked = requests.of_search(request)
         view = await self._store.view(collection_name(request.collection))
-        response = await search.search(self._searcher, view.snapshot, request)
+        results = await self._searcher.find(view.snapshot, asked, view.nearest)
+        response = replies.to_search(results, view.snapshot)
         response.revision = self._revision(view.head)
         return response
 
     async def Rank(self, request: pb.RankRequest) -> pb.RankResponse:
-        return await search.rank(self._searcher, request)
+        asked = requests.of_rank(request)
+        if not request.items:
+            return pb.RankResponse(facets=[pb.Facet(key=key) for key in asked.facets])
+        with step("items"):
+            corpus = await items.ranked(request, self._searcher.items)
+        return replies.to_rank(await self._searcher.find(corpus, asked), corpus)
+
+    async def Suggest(self, request: pb.SuggestRequest) -> pb.SuggestResponse:
+        asked = requests.of_suggest(request)
+        view = await self._store.view(collection_name(request.collection))
+        found = await self._searcher.suggest(view.snapshot, asked)
+        return pb.SuggestResponse(suggestions=[pb.Suggestion(text=text, documents=n) for text, n in found])
+
+    async def ListKeys(self, request: pb.ListKeysRequest) -> pb.ListKeysResponse:
+        snapshot = (await self._store.view(collection_name(request.collection))).snapshot
+        keys = await bulk.run(Table(snapshot.columns, snapshot.index.alive).keys)
+        return pb.ListKeysResponse(
+            keys=[pb.MetadataKey(name=key, types=types) for key, types in keys.items()]
+        )
 
     async def WarmItems(self, request: pb.WarmItemsRequest) -> pb.WarmItemsResponse:
-        await search.warm_items(self._searcher, request)
+        await items.warm(request, self._searcher.items)
         return pb.WarmItemsResponse()
 
     async def GetModel(self, request: pb.GetModelRequest) -> pb.Model:
