@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,8 +10,9 @@ from chaja_ingest.marks import is_marked
 from chaja_ingest.text import tidy
 
 ARTICLE_START = re.compile(r"제 ?\d+ ?조")
-_LAYOUT_CELL_CHARS = 200
 HEADING_CHARS = 80
+QUESTION_CHARS = 160
+QUESTION_LABEL = re.compile(r"(?:Q|질문|Question) ?\d{0,4} ?[.:)] ?\S")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class Line:
     literal: bool = False
     # How many of HTML's sections and list items hold the heading.
     nesting: int = 0
+    # A page's markup shows that it opens an answer.
+    question: bool = False
     # For the section that the line is in.
     phrasings: tuple[str, ...] = ()
 
@@ -38,6 +41,8 @@ class Sheet:
     hidden: bool = False
     hidden_columns: set[int] = field(default_factory=set)
     hidden_rows: int = 0
+    # The numbers of the rows that follow an empty one.
+    after_blank: set[int] = field(default_factory=set)
     # In CSV a row that is wider than the header has been split at the wrong place.
     delimited: bool = False
 
@@ -58,23 +63,6 @@ def split_lines(text: str, *, level: int = 0, bold: bool = False, size: float = 
 def margin_marks(lines: Iterable[Line]) -> list[Line]:
     """Page headers and titles are not indexed, but a mark in one speaks of the whole file."""
     return [Line(line.text, literal=True) for line in lines if is_marked(line.text)]
-
-
-def table_lines(rows: Sequence[Sequence[list[Line]]]) -> list[Line]:
-    """One line a row. A table that only lays out the page is read as ordinary text."""
-    cells = [cell for row in rows for cell in row]
-    if all(sum(map(bool, row)) <= 1 for row in rows) or any(map(_holds_sections, cells)):
-        # A merged cell is the same list in each row that it spans.
-        return [line for cell in {id(cell): cell for cell in cells}.values() for line in cell]
-    texts = [[" ".join(line.text for line in cell) for cell in row] for row in rows if any(row)]
-    return [Line(tidy(f"| {' | '.join(row)} |"), literal=True) for row in texts]
-
-
-def _holds_sections(cell: list[Line]) -> bool:
-    if len(cell) < 2:
-        return False
-    long = sum(len(line.text) for line in cell) > _LAYOUT_CELL_CHARS
-    return any(line.level or line.literal or (long and ARTICLE_START.match(line.text)) for line in cell)
 
 
 def levels_from_sizes(lines: Iterable[Line]) -> list[Line]:
@@ -99,6 +87,12 @@ def levels_from_sizes(lines: Iterable[Line]) -> list[Line]:
 
 def is_sentence(text: str) -> bool:
     return text.endswith((".", ",", "니다", "한다", "된다", "있다", "없다", "세요", "어요", "해요"))
+
+
+def is_question(text: str) -> bool:
+    return len(text) <= QUESTION_CHARS and text.rstrip(".").endswith(
+        ("?", "？", "나요", "까요", "인가요", "한가요")
+    )
 
 
 def is_short(text: str, limit: int = HEADING_CHARS) -> bool:

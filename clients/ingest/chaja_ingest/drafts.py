@@ -24,6 +24,10 @@ class Drafts:
     drafts: list[Draft] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Places where the result looks wrong, for a person to check.
+    warnings: list[str] = field(default_factory=list)
+    # The columns that were left out because they look private, each with the reason. Also in `left_out`.
+    private_columns: dict[str, str] = field(default_factory=dict)
     # Why each of these gave no drafts, in a workbook whose other sheets did.
     skipped_sheets: list[FileError] = field(default_factory=list)
 

@@ -17,6 +17,7 @@ class SourceSettings:
     id_column: str = ""
     title_column: str = ""
     text_columns: list[str] = field(default_factory=list)
+    published_columns: list[str] = field(default_factory=list)
     # Whether a sheet's own ids start with the source's name, because another source has the same ones.
     prefix_ids: bool = False
 

@@ -1,7 +1,7 @@
 """From a file's content to a source's documents, without anything that is internal."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import PurePath
 from typing import Self
 
@@ -14,7 +14,7 @@ from chaja_ingest.marks import is_marked
 from chaja_ingest.sections.split import split_sections
 from chaja_ingest.settings import SourceSettings
 from chaja_ingest.sheets.columns import ColumnOptions
-from chaja_ingest.sheets.rows import split_rows
+from chaja_ingest.sheets.workbook import split_rows
 from chaja_ingest.text import readable_name, tidy
 
 _NAMES_IN_MESSAGE = 30
@@ -79,6 +79,7 @@ class Splitter:
             options.columns.id or before.id_column,
             options.columns.title or before.title_column,
             options.columns.text or before.text_columns,
+            sorted({*options.columns.publish, *before.published_columns}),
         )
         sections = Exclusions(options.exclude_sections, frozenset(before.excluded_sections))
         columns = Exclusions(options.exclude_columns, frozenset(before.excluded_columns))
@@ -100,11 +101,11 @@ class Splitter:
             id_column=chosen.id,
             title_column=chosen.title,
             text_columns=chosen.text,
+            published_columns=chosen.publish,
         )
-        left_out = parts.left_out + content.left_out
-        return Ingested(
-            parts.drafts, left_out, parts.notes, parts.skipped_sheets, source, settings, sections, columns
-        )
+        parts.left_out += content.left_out
+        found = {each.name: getattr(parts, each.name) for each in fields(parts)}
+        return Ingested(**found, source=source, settings=settings, sections=sections, columns=columns)
 
     def _refuse_excluded_elsewhere(self, kind: str, exclusions: Exclusions, remedy: Remedy) -> None:
         """A copy or a renamed file is a new source, and must not publish what its original left out."""

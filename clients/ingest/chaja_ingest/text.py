@@ -1,9 +1,12 @@
 """The form in which text is stored."""
 
 import re
+from unicodedata import is_normalized
 
 from service_kit.text import clean, normalize
 
+# `is_normalized` takes quadratic time on a long run of accents.
+_QUICK_CHARS = 1000
 _TERMINAL_COLOUR = re.compile("\x1b\\[[0-9;]{0,20}m")
 
 
@@ -13,7 +16,8 @@ def composed(text: str) -> str:
 
 def tidy(text: str) -> str:
     """One line, composed, with single spaces."""
-    return " ".join(composed(text).split())
+    is_clean = len(text) < _QUICK_CHARS and text.isprintable() and is_normalized("NFC", text)
+    return " ".join((text if is_clean else composed(text)).split())
 
 
 def readable_name(name: str) -> str:

@@ -168,7 +168,11 @@ def test_a_ruled_pdf_table_keeps_its_rows_under_bold_headings(tmp_path):
         document.set_font("Helvetica", size=10)
         with document.table(rows, width=100, text_align="LEFT"):
             pass
-    text = "Method | Note | Days\nCard | It may take longer with some banks abroad | 3\nCash | 1\nPoints | 2"
+    text = (
+        "| Method | Note | Days |\n"
+        "| Method: Card | Note: It may take longer with some banks abroad | Days: 3 |\n"
+        "| | Note: Cash | Days: 1 |\n| | Note: Points | Days: 2 |"
+    )
     assert sections(tmp_path / "a.pdf", bytes(document.output())) == {"Refunds": text, "Deposits": text}
 
 

@@ -17,7 +17,7 @@ def declare(command: ArgumentParser) -> None:
     command.set_defaults(run=run)
     command.epilog = "Sections with [internal] or [내부] in their heading are never sent."
     add = command.add_argument
-    formats = "Markdown, text, HTML, PDF, DOCX, HWP(X), CSV, TSV, XLSX, JSON(L)"
+    formats = "Markdown, text, HTML, PDF, DOCX, PPTX, HWP(X), CSV, TSV, XLS(X), JSON(L)"
     add("paths", metavar="PATH", nargs="+", type=Path, help=formats)
     add("-c", "--collection", metavar="NAME", required=True, help="created if needed")
     add("--dry-run", action="store_true", help="list the documents and changes, and write nothing")
@@ -25,13 +25,15 @@ def declare(command: ArgumentParser) -> None:
     add = command.add_argument_group("remembered for each file").add_argument
     add("--exclude-section", metavar="TITLE", action="append", default=[], help="never send it; repeatable")
     add("--exclude-column", metavar="NAME", action="append", default=[], help="never send it; repeatable")
+    publish = "send it although it looks private; repeatable"
+    add("--publish-column", metavar="NAME", action="append", default=[], help=publish)
     add_column_options(add)
     add("--forget", action="store_true", help="drop what was remembered, and use only the options given now")
     add_client_options(command)
 
 
 def run(args: Namespace) -> int:
-    columns = ColumnOptions(args.id_column, args.title_column, args.text_column)
+    columns = ColumnOptions(args.id_column, args.title_column, args.text_column, args.publish_column)
     options = IndexOptions(
         args.exclude_section, args.exclude_column, columns, args.forget, args.source, args.dry_run
     )
@@ -60,6 +62,8 @@ def run(args: Namespace) -> int:
     else:
         counts = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in totals.items())
         say(f"{args.collection}: {counts}" + " (dry run: nothing was written)" * args.dry_run)
+        if doubtful := sum(len(outcome.warnings) for outcome in outcomes):
+            warn(f"{counted(doubtful, 'place')} may have been misread: see “check” above.")
         if failed:
             warn(f"Files that failed: {failed}. What they held before stays indexed.")
     return 1 if failed else 0
@@ -74,6 +78,8 @@ def _report(outcome: Outcome, *, listing: bool) -> None:
     )
     for note in outcome.notes:
         say(f"  {note}")
+    for warning in outcome.warnings:
+        say(f"  check: {warning}")
     for name in outcome.left_out:
         say(f"  left out: {excerpt(name)}")
     for document in outcome.documents[:_LISTED] if listing else []:

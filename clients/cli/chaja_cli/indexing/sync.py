@@ -22,6 +22,7 @@ class Outcome:
     removed: int = 0
     left_out: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     error: str = ""
 
 
@@ -90,10 +91,12 @@ class _Writer:
     def write(self, plan: Plan) -> Iterator[Outcome]:
         outcome = Outcome(plan.file.shown, plan.source, error=plan.error)
         if not plan.error:
-            outcome.left_out = plan.result.left_out
+            outcome.left_out, outcome.warnings = plan.result.left_out, plan.result.warnings
             outcome.notes = plan.result.notes + [
                 f"left out {explain(each)}" for each in plan.result.skipped_sheets
             ]
+            if plan.result.private_columns:
+                outcome.notes.append("to send a column that looks private, give --publish-column NAME")
         if plan.source and not plan.error:
             try:
                 yield from self._replace(plan, outcome)

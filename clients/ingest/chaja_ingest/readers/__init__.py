@@ -18,11 +18,13 @@ READERS = {
     ".htm": "text.read_html",
     ".pdf": "pdf.read",
     ".docx": "docx.read",
+    ".pptx": "pptx.read",
     ".hwp": "hangul.read",
     ".hwpx": "hangul.read",
     ".csv": "delimited.read",
     ".tsv": "delimited.read",
-    ".xlsx": "xlsx.read",
+    ".xlsx": "excel.xlsx.read",
+    ".xls": "excel.xls.read",
     ".json": "records.read",
     ".jsonl": "records.read_lines",
     ".ndjson": "records.read_lines",
@@ -42,7 +44,7 @@ def read(data: bytes, file_name: str) -> Content:
     suffix = PurePath(file_name).suffix.lower()
     if not data:
         raise FileError("the file is empty")
-    module, function = READERS[suffix].split(".")
+    module, function = READERS[suffix].rsplit(".", 1)
     reader = getattr(import_module(f"{__name__}.{module}"), function)
     try:
         content: Content = reader(data)

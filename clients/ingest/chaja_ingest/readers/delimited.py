@@ -25,8 +25,10 @@ def read(data: bytes) -> Content:
     sheet, line = Sheet(delimited=True), 1
     try:
         for row in reader:
-            if any(cell.strip() for cell in row):
+            if "".join(row).strip():
                 sheet.rows.append((line, row))
+            else:
+                sheet.after_blank.add(reader.line_num + 1)
             line = reader.line_num + 1
     except csv.Error as error:
         raise FileError(

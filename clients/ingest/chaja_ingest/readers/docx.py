@@ -9,10 +9,11 @@ import docx
 from docx.oxml.ns import nsmap, qn
 from docx.oxml.parser import parse_xml
 
-from chaja_ingest.content import Content, Line, levels_from_sizes, margin_marks, split_lines, table_lines
+from chaja_ingest.content import Content, Line, levels_from_sizes, margin_marks, split_lines
 from chaja_ingest.marks import MARKER
 from chaja_ingest.readers.containers import open_archive
 from chaja_ingest.readers.numbering import BULLET, CIRCLED, LETTERS, ROMAN, SYLLABLES, Level, Numbering
+from chaja_ingest.tables import table_lines
 from chaja_ingest.text import tidy
 
 Element = Any
@@ -115,7 +116,7 @@ class _Reader:
                 row.append(
                     rows[-1][len(row)] if merged and rows and len(row) < len(rows[-1]) else self.blocks(tc)
                 )
-                row += [[] for _ in range(min(int(_value(tc, "w:tcPr/w:gridSpan") or 1), 63) - 1)]
+                row += row[-1:] * (min(int(_value(tc, "w:tcPr/w:gridSpan") or 1), 63) - 1)
             rows.append(row)
         return table_lines(rows)
 

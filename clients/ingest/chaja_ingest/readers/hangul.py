@@ -18,12 +18,12 @@ from chaja_ingest.content import (
     levels_from_sizes,
     margin_marks,
     split_lines,
-    table_lines,
 )
 from chaja_ingest.errors import FileError
 from chaja_ingest.marks import is_marked
 from chaja_ingest.readers.containers import open_archive
 from chaja_ingest.readers.numbering import BULLET, CIRCLED, LETTERS, ROMAN, SYLLABLES, Level, Numbering
+from chaja_ingest.tables import table_lines
 
 # A memo's text sits in the field that anchors it. `default` repeats a `case` for older programs.
 _SKIPPED = {"fieldBegin", "memogroup", "hiddenComment", "default"}
@@ -35,6 +35,7 @@ _NUMERALS = {
     "LATIN_CAPITAL": LETTERS.upper(),
     "ROMAN_CAPITAL": ROMAN,
 }
+_MAX_SPAN = 256
 _ENCRYPTED = "the file is encrypted (a password or 배포용 문서); save an ordinary copy"
 
 
@@ -89,6 +90,14 @@ def _integer(cell: Element, child: str, attribute: str, default: int) -> int:
     return default if found is None else int(found.get(attribute, default))
 
 
+def _ornament(element: Element) -> str:
+    """Ruby (덧말) follows its text in brackets. Overlapped letters (글자 겹침) are read as typed."""
+    if _name(element) == "dutmal":
+        text, ruby = (element.findtext(f"{{*}}{part}", "") for part in ("mainText", "subText"))
+        return f"{text}({ruby})" if ruby else text
+    return element.get("composeText", "")
+
+
 def _level(head: Element) -> Level:
     return Level(head.text or "", _NUMERALS.get(head.get("numFormat", ""), ""), int(head.get("start", 1)))
 
@@ -134,7 +143,7 @@ class _Reader:
         for section in paragraph.iterfind("{*}run/{*}secPr"):
             self._outline = section.get("outlineShapeIDRef")
         runs = [
-            ("".join(chain.from_iterable(map(self._letters, run.iterfind("{*}t")))), run.get("charPrIDRef"))
+            ("".join(chain.from_iterable(map(self._letters, run))), run.get("charPrIDRef"))
             for run in paragraph.iterfind("{*}run")
         ]
         if not is_marked("".join(text for text, _ in runs)):
@@ -156,6 +165,9 @@ class _Reader:
         return numbering.next(int(head.get("level", 0))) if numbering else f"{BULLET} " * (kind == "BULLET")
 
     def _letters(self, text: Element) -> Iterator[str]:
+        if _name(text) != "t":
+            yield "" if self._deleting else _ornament(text)
+            return
         yield "" if self._deleting else text.text or ""
         for part in text:
             if _name(part) in ("deleteBegin", "deleteEnd"):
@@ -165,14 +177,17 @@ class _Reader:
 
     def _table(self, table: Element) -> list[Line]:
         grid: defaultdict[int, dict[int, list[Line]]] = defaultdict(dict)
-        rows = table.findall("{*}tr")
+        rows, starts = table.findall("{*}tr"), set()
         for number, tr in enumerate(rows):
             for place, tc in enumerate(tr.iterfind("{*}tc")):
                 lines = [replace(line, level=0) for line in self.lines(tc)]
                 top = _integer(tc, "cellAddr", "rowAddr", number)
                 height = min(_integer(tc, "cellSpan", "rowSpan", 1), len(rows))
+                left = _integer(tc, "cellAddr", "colAddr", place)
+                width = min(_integer(tc, "cellSpan", "colSpan", 1), _MAX_SPAN)
+                starts.add(left)
                 for row in range(top, top + max(height, 1)):
-                    grid[row][_integer(tc, "cellAddr", "colAddr", place)] = lines
-        columns = sorted({column for row in grid.values() for column in row})
+                    grid[row] |= dict.fromkeys(range(left, left + max(width, 1)), lines)
+        columns = sorted(starts)
         cells = [[grid[row].get(column, []) for column in columns] for row in sorted(grid)]
         return [*self.lines(table.iterfind("{*}caption")), *table_lines(cells)]

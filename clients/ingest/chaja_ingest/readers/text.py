@@ -9,7 +9,7 @@ from chaja_ingest.errors import FileError
 from chaja_ingest.marks import MARKER, is_marked
 from chaja_ingest.readers import delimited
 from chaja_ingest.readers.containers import decode
-from chaja_ingest.readers.html import html_lines, page_notes
+from chaja_ingest.readers.html.lines import read_page
 from chaja_ingest.text import composed, tidy
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n[\w-]+ ?[:=].*?\n\1[ \t]*\n", re.DOTALL)
@@ -54,9 +54,7 @@ def _plain(text: str) -> list[Line]:
 
 
 def read_html(data: bytes) -> Content:
-    html = decode(data)
-    marks, left_out = page_notes(html)
-    return Content(marks + html_lines(html), left_out=left_out)
+    return read_page(decode(data))
 
 
 def read_markdown(data: bytes) -> Content:
@@ -81,4 +79,4 @@ def _markdown(text: str) -> Content:
     # As a link's text or label, the mark would lose its brackets.
     text = MARKER.sub(lambda mark: mark[0].replace("\\", "").replace("[", "&#91;"), text)
     parser = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).disable("code")
-    return Content(html_lines(parser.render(_TAG.sub("&lt;", text)), markdown=True))
+    return read_page(parser.render(_TAG.sub("&lt;", text)), markdown=True)

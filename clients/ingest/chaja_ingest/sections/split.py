@@ -11,6 +11,7 @@ from chaja_ingest.exclusions import Exclusions, name_key
 from chaja_ingest.marks import is_marked, refuse_stray_mark, stray_mark
 from chaja_ingest.sections.headings import LEGAL, Heading
 from chaja_ingest.sections.internal import hidden_headings
+from chaja_ingest.sections.review import doubts
 from chaja_ingest.sections.table_of_contents import without_contents
 
 _TITLE_LINE_CHARS = 40
@@ -43,6 +44,7 @@ def split_sections(lines: list[Line], file_title: str, exclusions: Exclusions) -
         if body or (heading.kind == "styled" and not has_children and _states_a_fact(heading.label)):
             phrasings = _phrasings(lines[heading.line : ends[heading.line]])
             result.drafts.append(Draft(title, "\n".join(body) or heading.title, phrasings=phrasings))
+    result.warnings += doubts(result.drafts)
     return result
 
 

@@ -10,7 +10,7 @@ from chaja_ingest.comments import without_comments
 from chaja_ingest.content import split_lines
 from chaja_ingest.errors import FileError
 from chaja_ingest.marks import is_marked
-from chaja_ingest.readers.html import html_lines
+from chaja_ingest.readers.html.lines import html_lines
 from chaja_ingest.text import tidy
 from service_kit.text import normalize
 
@@ -21,6 +21,12 @@ _NUMBER = re.compile(
 # Codes and phone numbers, which would lose digits, and European notation, in which 1.500 is 1500.
 _NOT_A_NUMBER = re.compile(r"[0+]\d+|\d{16,}|[\d.]{1,20},\d\d?|\d{1,3}(?:\.\d{3}){2,}")
 _DATE = re.compile(r"(\d{4})[-./년] ?(\d\d?)[-./월] ?(\d\d?)[.일]?")
+_DATE_COLUMN = re.compile(
+    r"(?:날짜|일자|일시|기한|[가-힣]{2}일|(?<![a-z])[Dd]ate|Date|DATE|_at) ?(?:\(.*\))?$"
+)
+_EXCEL_EPOCH = datetime.datetime(1899, 12, 30)
+# The years 1970 to 2099.
+_FIRST_SERIAL, _LAST_SERIAL = 25_569, 73_051
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -55,6 +61,8 @@ def as_text(value: Any) -> str:
 
 def as_json(value: Any) -> Any:
     """Keeps the value's type, where the wire can carry it."""
+    if isinstance(value, str):
+        return as_text(value)
     if isinstance(value, list):
         return [as_json(each) for each in value]
     if isinstance(value, dict):
@@ -68,11 +76,19 @@ def _public(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if not is_marked(key)}
 
 
-def typed_column(values: list[Any]) -> list[Any]:
+def typed_column(name: str, values: list[Any]) -> list[Any]:
     """Reads `12,000원`, `TRUE` and `2024. 3. 1.` as a sheet's author meant them."""
     if any(isinstance(value, str) and _NOT_A_NUMBER.fullmatch(value) for value in values):
         return [as_text(value) for value in values]
-    return [_typed(value) if isinstance(value, str) else value for value in values]
+    values = [_typed(value) if isinstance(value, str) else value for value in values]
+    return [_date(value) for value in values] if _DATE_COLUMN.search(name) else values
+
+
+def _date(value: Any) -> Any:
+    """A date that lost its format is a count of days."""
+    if type(value) not in (int, float) or not _FIRST_SERIAL <= value < _LAST_SERIAL:
+        return value
+    return as_text(_EXCEL_EPOCH + datetime.timedelta(seconds=round(value * 86_400)))
 
 
 def _typed(text: str) -> Any:

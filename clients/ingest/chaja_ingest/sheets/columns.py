@@ -33,6 +33,13 @@ _IDS = (
     "id|아이디",
     "(faq|doc|document|item|product|listing|상품|제품|문서)id|sku|(상품|제품|품목)(코드|번호)",
 )
+# 요금제명 or plan_name, but not the name of a person, a group or a file.
+_NAME = (
+    "(?!.*(자|고객|회원|부서|분류|카테고리|브랜드|파일|이미지|user|file|category|brand|first|last)(명|이름|name)$)"
+    "(.*[^설서성증조투수]명|.+(이름|명칭|name))"
+)
+TITLE_COLUMN = "|".join(f"(?:{pattern})" for pattern in (*_TITLES[:-1], _NAME))
+KNOWN_COLUMN = "|".join(f"(?:{pattern})" for pattern in (*_TITLES, *_TEXTS, *_IDS))
 _HEADER_ROWS = 30
 
 
@@ -41,6 +48,12 @@ class ColumnOptions:
     id: str = ""
     title: str = ""
     text: list[str] = field(default_factory=list)
+    # To send although they look private.
+    publish: list[str] = field(default_factory=list)
+
+    @property
+    def chosen(self) -> list[str]:
+        return [name for name in (self.id, self.title, *self.text) if name]
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +91,7 @@ def find_table(sheet: Sheet, wanted: Sequence[str] = (), patterns: Sequence[str]
     if sheet.header is not None:
         return Table(dict(enumerate(map(tidy, sheet.header))), sheet.rows)
     keys, known = set(map(name_key, wanted)), "|".join(f"(?:{pattern})" for pattern in patterns)
-    top = [_names(row) for _, row in sheet.rows[:_HEADER_ROWS]]
+    top = [row_names(row) for _, row in sheet.rows[:_HEADER_ROWS]]
     widest = max(map(len, top), default=0)
 
     def fit(index: int) -> tuple[int, bool, int, int]:
@@ -121,7 +134,7 @@ def _joined(upper: dict[int, str], lower: dict[int, str]) -> dict[int, str]:
     return names
 
 
-def _names(row: list[Any]) -> dict[int, str]:
+def row_names(row: list[Any]) -> dict[int, str]:
     return {index: name for index, cell in enumerate(row) if cell is not None and (name := tidy(str(cell)))}
 
 
@@ -161,9 +174,11 @@ def find_roles(names: dict[int, str], options: ColumnOptions) -> Roles:
     title = title if options.title else recognised("title", _TITLES)
     if not text and (column := recognised("text", _TEXTS)) is not None:
         text = [column]
+    if title is None and not (text and is_named(names[text[0]], _ANSWER)):
+        title = next((index for index, name in free.items() if is_named(name, _NAME)), None)
     # A product can be found by its name alone. A question is no use without its answer.
     if not text and (
-        title is None or not (options.title or is_named(names[title], f"{_PRODUCT}|title|name"))
+        title is None or not (options.title or is_named(names[title], f"{_PRODUCT}|title|name|{_NAME}"))
     ):
         raise UnclearColumns(f"no column is known as the text; {found}", Remedy.CHOOSE_TITLE_AND_TEXT)
     if title is None and free and not options.text and is_named(names[text[0]], _ANSWER):

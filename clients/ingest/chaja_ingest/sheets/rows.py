@@ -1,4 +1,4 @@
-"""Turns each row of a file's sheets into a document."""
+"""Turns each row of a table into a document."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Any
 from chaja_ingest.content import Sheet
 from chaja_ingest.drafts import Draft, Drafts
 from chaja_ingest.errors import FileError
-from chaja_ingest.exclusions import Exclusions
+from chaja_ingest.exclusions import Exclusions, name_key
 from chaja_ingest.marks import MARKER, is_marked, refuse_stray_mark, stray_mark
 from chaja_ingest.phrasings import split_phrasings
 from chaja_ingest.sheets.cells import as_json, as_text, typed_column
@@ -20,89 +20,100 @@ from chaja_ingest.sheets.columns import (
     Table,
     UnclearColumns,
     find_roles,
-    find_table,
     is_named,
+    row_names,
 )
+from chaja_ingest.sheets.private import private_name, private_values
 from chaja_ingest.text import tidy
 
+# Lines such as `작성일 | 2024-03-01` above a header. More of them are probably a table.
+_PREAMBLE_ROWS = 2
 
-def split_rows(
-    sheets: list[Sheet], options: ColumnOptions, sections: Exclusions, columns: Exclusions
+
+def table_drafts(
+    sheet: Sheet,
+    table: Table,
+    options: ColumnOptions,
+    sections: Exclusions,
+    columns: Exclusions,
+    *,
+    whole_rows: bool = False,
 ) -> Drafts:
+    """With `whole_rows`, for a table with no known column, each row is written out under its header."""
     result = Drafts()
-    by_sheet: dict[str, list[Draft]] = {}
-    for sheet, named in zip(sheets, sections.select((sheet.name,) for sheet in sheets), strict=True):
-        place = f"sheet “{sheet.name}”: " if len(sheets) > 1 else ""
-        if sheet.hidden or named or is_marked(sheet.name):
-            result.left_out.append(f"{'hidden sheet' if sheet.hidden else 'sheet'} {sheet.name}")
-        elif sheet.rows:
-            try:
-                part = _sheet(sheet, options, sections, columns)
-            except UnclearColumns as error:
-                # A cover or a list of codes often sits beside the data.
-                result.skipped_sheets.append(error.at(place))
-            except FileError as error:
-                raise error.at(place) from error
-            else:
-                by_sheet[sheet.name] = part.drafts
-                result.left_out += part.left_out
-                result.notes += [place + note for note in part.notes]
-    if (errors := result.skipped_sheets) and not by_sheet:
-        remedies = dict.fromkeys(remedy for each in errors for remedy in each.remedies)
-        raise FileError("; ".join(map(str, errors)), *remedies)
-    ids = Counter(draft.id for drafts in by_sheet.values() for draft in drafts if draft.id)
-    clash = any(count > 1 for count in ids.values())
-    for name, drafts in by_sheet.items():
-        result.drafts += [
-            replace(each, id=f"{name}/{each.id}") if clash and each.id else each for each in drafts
-        ]
-    return result
-
-
-def _sheet(sheet: Sheet, options: ColumnOptions, sections: Exclusions, columns: Exclusions) -> Drafts:
-    result = Drafts()
-    table = find_table(sheet, [name for name in (options.id, options.title, *options.text) if name])
     names = _public_columns(sheet, table, columns, result)
-    roles = find_roles(names, options)
+    asked_for = set(map(name_key, options.chosen + options.publish))
+
+    def withhold(reasons: dict[int, str]) -> None:
+        for column, reason in reasons.items():
+            if reason and name_key(names[column]) not in asked_for:
+                result.private_columns[names[column]] = reason
+                result.left_out.append(f"column {names.pop(column)}, which looks like {reason}")
+
+    withhold({column: private_name(name) for column, name in names.items()})
+    roles = Roles(None, None, [], []) if whole_rows else find_roles(names, options)
+    others = [each for each in names if each not in (roles.title, *roles.text, *roles.phrasings)]
+    withhold(
+        {
+            each: private_values([_cell(row, each) for _, row in table.rows])
+            for each in others
+            if each != roles.id
+        }
+    )
+    if whole_rows and not (names and table.rows):
+        return result
     if not table.rows:
         raise UnclearColumns("there are no rows under the header")
+    roles = replace(roles, title=min(names)) if whole_rows else roles
     needs_text = roles.title is None or is_named(names[roles.title], QUESTION_COLUMN)
+    caption = [name for _, row in table.title_rows[-1:] for name in row_names(row).values()][:1]
     kept, unanswered = [], []
     for number, row, title in _public_rows(sheet, table, roles.title, sections, result):
-        try:
-            values = {column: as_json(_cell(row, column)) for column in names}
-        except FileError as error:
-            raise FileError(f"row {number}: {error}") from error
-        for column, value in values.items():
-            refuse_stray_mark(str(value), f"row {number}, column “{names[column]}”")
-        text = "\n".join(filter(None, (as_text(_cell(row, column)) for column in roles.text)))
+        values = _values(number, row, names)
+        text = _joined(row, roles.text)
+        if whole_rows:
+            title = " > ".join(filter(None, (*caption, title)))
+            text = " | ".join(
+                f"{names[at]}: {as_text(each)}" for at, each in values.items() if each not in (None, "")
+            )
         if text or (title and not needs_text):
-            phrasings = split_phrasings("\n".join(as_text(_cell(row, each)) for each in roles.phrasings))
-            kept.append((number, Draft(title, text or title, phrasings=phrasings), values))
+            phrasings = split_phrasings(_joined(row, roles.phrasings)) if roles.phrasings else ()
+            kept.append((number, values, title, text or title, phrasings))
         elif any(values.values()):
             unanswered.append(number)
     if not kept and not result.left_out:
         raise UnclearColumns(f"every row is empty in column “{names[(roles.text or [roles.title or 0])[0]]}”")
-    ids = _ids([(number, values) for number, _, values in kept], roles.id, names, chosen=bool(options.id))
+    ids = _ids([(number, values) for number, values, *_ in kept], roles.id, names, chosen=bool(options.id))
     roles = roles if any(ids) else replace(roles, id=None)
-    others = {
-        column: name
-        for column, name in names.items()
-        if column not in (roles.id, roles.title, *roles.text, *roles.phrasings)
-    }
-    metadata = _metadata([values for _, _, values in kept], others, typed=sheet.header is None)
+    extra = {each: names[each] for each in others if each in names and each not in (roles.id, roles.title)}
+    metadata = _metadata([values for _, values, *_ in kept], extra, typed=sheet.header is None)
     result.drafts = [
-        replace(draft, id=key, metadata=each)
-        for (_, draft, _), key, each in zip(kept, ids, metadata, strict=True)
+        Draft(title, text, each, key, phrasings)
+        for (_, _, title, text, phrasings), key, each in zip(kept, ids, metadata, strict=True)
     ]
-    result.notes.append(_describe(names, roles, others, metadata))
+    result.notes.append(_describe(names, roles, extra, metadata))
     if unanswered:
         result.left_out.append(
             f"rows with no text: {', '.join(map(str, unanswered[:20]))}" + " …" * (len(unanswered) > 20)
         )
-    if sheet.hidden_rows:
-        result.left_out.append(f"hidden rows ({sheet.hidden_rows} in all)")
+    if sum(len(row_names(row)) > 1 for _, row in table.title_rows) > _PREAMBLE_ROWS:
+        last = table.title_rows[-1][0]
+        result.warnings.append(f"the rows up to {last} stand above the header, and were not read")
     return result
+
+
+def _values(number: int, row: list[Any], names: dict[int, str]) -> dict[int, Any]:
+    try:
+        values = {column: as_json(_cell(row, column)) for column in names}
+    except FileError as error:
+        raise FileError(f"row {number}: {error}") from error
+    for column, value in values.items() if MARKER.search(" ".join(map(str, values.values()))) else ():
+        refuse_stray_mark(str(value), f"row {number}, column “{names[column]}”")
+    return values
+
+
+def _joined(row: list[Any], columns: list[int]) -> str:
+    return "\n".join([text for column in columns if (text := as_text(_cell(row, column)))])
 
 
 def _cell(row: list[Any], column: int | None) -> Any:
@@ -176,7 +187,7 @@ def _metadata(rows: list[dict[int, Any]], names: dict[int, str], *, typed: bool)
     metadata: list[dict[str, Any]] = [{} for _ in rows]
     for column, name in names.items():
         values = [row[column] for row in rows]
-        for each, value in zip(metadata, typed_column(values) if typed else values, strict=True):
+        for each, value in zip(metadata, typed_column(name, values) if typed else values, strict=True):
             if value not in (None, ""):
                 each[name] = value
     return metadata

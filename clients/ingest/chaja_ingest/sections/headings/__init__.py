@@ -7,14 +7,18 @@ from chaja_ingest.content import Line
 from chaja_ingest.sections.headings.formal import formal_headings
 from chaja_ingest.sections.headings.heading import LEGAL, Heading
 from chaja_ingest.sections.headings.informal import informal_headings
+from chaja_ingest.sections.headings.questions import question_headings
 
 __all__ = ["LEGAL", "Heading", "find_headings"]
 
 
 def find_headings(lines: list[Line]) -> list[Heading]:
     found = formal_headings(lines)
+    questions = question_headings(lines, found)
     if all(heading.kind != "article" for heading in found) and _mostly_one_section(lines, found):
-        found += informal_headings(lines, {heading.line for heading in found})
+        found += informal_headings(lines, {heading.line for heading in found}, questions)
+    else:
+        found += questions
     found.sort(key=lambda heading: heading.line)
     return [replace(heading, nesting=lines[heading.line].nesting) for heading in found]
 

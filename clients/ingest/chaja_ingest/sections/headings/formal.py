@@ -24,6 +24,8 @@ _CITATION = re.compile(
     r"|(?:및|또는|내지|등|단서|본문|참조|의|에|에서|를|을|와|과)(?: |$)"
     r"|(?:of|and|or|shall|is|applies|above|below) )"
 )
+# After a title, these open the body: 이 as "this", and a reference to another article or chapter.
+_OPENING = re.compile(r"이 (?:약관|규정|규칙|지침|방침|정책|법)| 제 ?\d+ ?[조장절편]")
 _CONTENTS_ENTRY = re.compile(r"[.·…‥]{3} ?\d+$")
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "【": "】", "<": ">", "〈": "〉", "「": "」", "［": "］"}
 _LABELLED = re.compile(r"[\[【<〈](\D+)\d+[\]】>〉] ?\w")
@@ -64,8 +66,7 @@ def _legal(index: int, text: str) -> Heading | None:
     tail = text[start.end() :]
     end = _bracketed(tail)
     label, rest = (tail[:end], tail[end:]) if end else ("", tail)
-    # `제1조(목적)이 약관은` is a heading: there 이 means "this".
-    if _CITATION.match(rest) and not re.match("이 (?:약관|규정|방침|정책)", rest):
+    if _CITATION.match(rest) and not (label and _OPENING.match(rest)):
         return None
     if not rest or (is_short(rest) and not label and not rest[0].isalnum()):
         unclosed = not label and rest.lstrip()[:1] in _BRACKETS
@@ -93,6 +94,7 @@ def _bracketed(text: str) -> int:
 def _in_sequence(headings: list[Heading]) -> Iterator[Heading]:
     """A sentence that starts with an article's number is a heading only if the number fits there."""
     articles = [heading for heading in headings if heading.kind == "article"]
+    kept: list[Heading] = []
     last = seen = 0
     for heading in headings:
         if heading.kind != "article":
@@ -106,13 +108,20 @@ def _in_sequence(headings: list[Heading]) -> Iterator[Heading]:
             skips = heading.label and heading.rest and number >= last + ("의" not in heading.ordinal)
             follows = number == last + 1 or skips
             overtaken = bool(ahead) and last < ahead[0].number < number + ("의" not in ahead[0].ordinal)
+            # A statute prints an article twice while an amendment waits to take effect.
+            twice = any(_are_versions(heading, each) for each in (*ahead[:1], *kept[-1:]))
             restarts = number == 1 and heading.label and ahead and ahead[0].number == 2
-            if not (restarts or (follows and not overtaken)):
+            if not (restarts or (follows and not overtaken) or (twice and (follows or number == last))):
                 continue
         elif goes_on and number not in (1, last, last + 1) and not (heading.level or heading.marked):
             continue  # Another text's article, cited on a line of its own.
         last = number
+        kept.append(heading)
         yield replace(heading, doubtful=heading.doubtful and not heading.label)
+
+
+def _are_versions(first: Heading, second: Heading) -> bool:
+    return first.ordinal == second.ordinal and all((first.label, first.rest, second.label, second.rest))
 
 
 def _with_inner_annexes(headings: list[Heading]) -> Iterator[Heading]:

@@ -14,6 +14,8 @@ Kind = Literal["styled", "part", "chapter", "clause", "article", "numbered", "sy
 # A higher rank lies deeper. These lie deeper than any heading level that a file can give.
 _RANKS: dict[Kind, int] = {"part": 100, "chapter": 101, "clause": 102, "article": 103, "question": 110}
 _INFORMAL_RANK = 104
+# A question that nothing sets off is unranked, and lies as deep as any other question.
+BARE_QUESTION_DEPTH = _RANKS["question"] - _INFORMAL_RANK
 LEGAL = frozenset(("part", "chapter", "clause", "article"))
 # The longest heading that has no style and no article number.
 INFORMAL_CHARS = 45

@@ -1,4 +1,4 @@
-"""Headings that have no heading style: `1. 제목`, `1.1 제목`, `■ 제목`, a bold line or a question."""
+"""Headings that have no heading style: `1. 제목`, `1.1 제목`, `■ 제목`, a bold line or a short one."""
 
 import re
 from bisect import bisect
@@ -6,24 +6,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from chaja_ingest.content import HEADING_CHARS, Line, is_sentence, is_short
+from chaja_ingest.content import HEADING_CHARS, QUESTION_LABEL, Line, is_sentence, is_short
 from chaja_ingest.sections.headings.heading import INFORMAL_CHARS, Heading, plain_heading, unmarked
 
 _NUMBERED = re.compile(r"(\d{1,3})([.)])(?!\d) ?(?=\S)")
 _SYMBOL = re.compile(r"[■□▣◆◇●◎▶▷★#]|[ⅠⅡⅢⅣⅤⅥⅦⅧⅨⅩ]|[\[【<〈](?=.+[\]】>〉]$)")
 _DECIMAL = re.compile(r"(\d{1,2}(?:[.-]\d{1,2}){1,3})[.)]? (?=\D)")
-_QUESTION = re.compile(r"(?:Q|질문) ?\d{0,4} ?[.:)] ?\S")
 _BARE_CHARS = 25
+_SENTENCE_CHARS = 40
+_PARAGRAPH_CHARS = 60
 
 
-def informal_headings(lines: list[Line], taken: set[int]) -> list[Heading]:
+def informal_headings(lines: list[Line], taken: set[int], questions: list[Heading]) -> list[Heading]:
     """Of the notations that a document repeats, the one that it uses first is its top level."""
     free = [(index, line) for index, line in enumerate(lines) if index not in taken and not line.literal]
-    questions = [plain_heading(index, line, "question") for index, line in free if _is_question(line)]
     styles: dict[str, list[Heading]] = {f"1{stop}": list(_numbered(lines, free, stop)) for stop in ".)"}
     for index, line in free:
         text = unmarked(line.text)
-        if not text or not is_short(text, INFORMAL_CHARS) or _QUESTION.match(text):
+        if not text or not is_short(text, INFORMAL_CHARS) or QUESTION_LABEL.match(text) or line.question:
             continue
         if symbol := _SYMBOL.match(text):
             style = "Ⅰ" if symbol[0].isnumeric() else symbol[0]
@@ -36,7 +36,7 @@ def informal_headings(lines: list[Line], taken: set[int]) -> list[Heading]:
         repeated, key=lambda each: each[0].line or (each[0].kind == "unranked") * each[1].line, default=[]
     )
     found = {heading.line: heading for heading in outer}
-    if len(questions) > 1:
+    if questions and (questions[0].kind == "question" or len(questions) >= len(outer)):
         # What is numbered under a question is a part of its answer.
         if outer and questions[0].line < outer[0].line:
             return questions
@@ -45,7 +45,9 @@ def informal_headings(lines: list[Line], taken: set[int]) -> list[Heading]:
         found = {each.line: each for each in _numbered_within(lines, free, outer)} | found
     if len(decimals := list(_decimal(free, found))) > 1:
         found = {each.line: each for each in decimals} | found
-    return list(found.values()) if found or taken else _bare(lines, free)
+    if found or len(taken) > 1:
+        return list(found.values())
+    return ([] if taken else _bare(lines, free)) or _sentences(lines, free)
 
 
 def _numbered_within(
@@ -104,11 +106,22 @@ def _bare(lines: list[Line], free: list[tuple[int, Line]]) -> list[Heading]:
     return found if len(found) > 1 else []
 
 
-def _is_question(line: Line) -> bool:
-    text = unmarked(line.text)
-    return len(text) <= 2 * HEADING_CHARS and bool(
-        _QUESTION.match(text) or (line.bold and text.endswith("?"))
-    )
+def _sentences(lines: list[Line], free: list[tuple[int, Line]]) -> list[Heading]:
+    """Plain-language terms head each part with a short sentence, above a long paragraph or in other type."""
+
+    def heads(line: Line, following: Line) -> bool:
+        text = unmarked(line.text)
+        if len(text) > _SENTENCE_CHARS or not is_sentence(text) or not text[0].isalpha() or ". " in text:
+            return False
+        stands_out = line.bold > following.bold or line.size > following.size > 0
+        return stands_out or len(following.text) >= max(_PARAGRAPH_CHARS, 2.5 * len(text))
+
+    found = [
+        plain_heading(index, line, "unranked")
+        for index, line in free
+        if index + 1 < len(lines) and heads(line, lines[index + 1])
+    ]
+    return found if len(found) > 2 else []
 
 
 def _numbered(lines: list[Line], free: list[tuple[int, Line]], stop: str) -> Iterator[Heading]:

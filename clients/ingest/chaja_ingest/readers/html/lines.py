@@ -6,10 +6,13 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from chaja_ingest.comments import UNCLOSED_COMMENT
-from chaja_ingest.content import Line, margin_marks, split_lines, table_lines
+from chaja_ingest.content import Content, Line, margin_marks, split_lines
 from chaja_ingest.errors import FileError
 from chaja_ingest.marks import MARKER, is_marked
 from chaja_ingest.phrasings import comment_phrasings
+from chaja_ingest.readers.html.faq import mark_questions
+from chaja_ingest.readers.html.styles import apply_styles
+from chaja_ingest.tables import table_lines
 from chaja_ingest.text import tidy
 
 _UNSEEN = {"head", "script", "style", "template", "noscript", "svg", "iframe", "select", "nav"}
@@ -21,8 +24,6 @@ _BLOCKS = {*_HEADINGS, *_PREFORMATTED} | set(
     "address article aside blockquote button caption center dd details div dl dt fieldset figcaption figure "  # noqa: SIM905
     "footer form header hr legend li main ol p section summary ul".split()
 )
-_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_STRUCK_STYLE = re.compile(r"text-decoration[\w-]*\s*:[^;]*line-through", re.IGNORECASE)
 _KEEPS_BREAKS = re.compile(r"white-space\s*:\s*pre", re.IGNORECASE)
 # A style sheet may keep the line breaks of pasted terms, so the one before an article stays.
 _SOURCE_BREAK = re.compile(r"\n(?![ \t]*제 ?\d+ ?조)")
@@ -30,19 +31,19 @@ _MAX_SPAN = 1000
 
 
 def html_lines(html: str, *, markdown: bool = False) -> list[Line]:
+    return read_page(html, markdown=markdown).lines
+
+
+def read_page(html: str, *, markdown: bool = False) -> Content:
     if html.rfind("<!--") > html.rfind("-->"):  # It would swallow the rest of the file unnoticed.
         raise FileError(UNCLOSED_COMMENT)
-    body = LexborHTMLParser(html).body
-    return _lines(body, markdown) if body else []
-
-
-def page_notes(html: str) -> tuple[list[Line], list[str]]:
-    """A mark in the page's title, which must be noticed, and a word on any text that is hidden."""
     page = LexborHTMLParser(html)
-    titles = [Line(tidy(node.text())) for node in page.css("head > title")]
-    hidden = sum(_is_hidden(node) and bool(node.text().strip()) for node in page.css("[hidden], [style]"))
+    apply_styles(page)
+    mark_questions(page)
+    marks = margin_marks(Line(tidy(node.text())) for node in page.css("head > title"))
+    hidden = sum(bool(node.text().strip()) for node in page.css("body [hidden]"))
     left_out = [f"elements that the page hides ({hidden})"] if hidden else []
-    return margin_marks(titles), left_out
+    return Content(marks + (_lines(page.body, markdown) if page.body else []), left_out=left_out)
 
 
 def _lines(node: LexborNode, markdown: bool) -> list[Line]:
@@ -114,12 +115,14 @@ class _Page:
 
     def _element(self, node: LexborNode, bold: bool, breaks: bool) -> None:
         tag = node.tag or ""
-        if tag in _BLOCKS or tag in ("br", "table"):
+        asks = "question" in node.attributes and not node.css_matches(", ".join(_HEADINGS))
+        if tag in _BLOCKS or tag in ("br", "table") or asks:
             self.end_line()
-        if tag in _HEADINGS:
+        if tag in _HEADINGS or asks:
             if parts := _lines(node, self._markdown):
-                title, phrasings = " ".join(line.text for line in parts), parts[-1].phrasings
-                self.lines.append(Line(title, _HEADINGS[tag], nesting=_nesting(node), phrasings=phrasings))
+                title, level = " ".join(line.text for line in parts), _HEADINGS.get(tag, 0)
+                nesting, phrasings = _nesting(node), parts[-1].phrasings
+                self.lines.append(Line(title, level, nesting=nesting, question=asks, phrasings=phrasings))
             self._bullet = ""
         elif tag == "img":
             self._mark(node.attributes.get("alt") or "")
@@ -149,9 +152,12 @@ class _Page:
             for td in (td for td in tr.iter() if td.tag in ("td", "th") and not _is_hidden(td)):
                 while len(row) in above:
                     row.append(above.pop(len(row)))
-                cell = _lines(td, self._markdown)
-                spanning[len(row)] = (len(rows) + _integer(td, "rowspan") - 1, cell)
-                row += [cell] + [[] for _ in range(min(_integer(td, "colspan"), _MAX_SPAN) - 1)]
+                cell = [
+                    replace(line, bold=line.bold or td.tag == "th") for line in _lines(td, self._markdown)
+                ]
+                for _ in range(min(max(_integer(td, "colspan"), 1), _MAX_SPAN)):
+                    spanning[len(row)] = (len(rows) + _integer(td, "rowspan") - 1, cell)
+                    row.append(cell)
             rows.append(row + [above[column] for column in sorted(above)])
         return captions + table_lines(rows)
 
@@ -162,15 +168,11 @@ def _unescaped(text: str) -> str:
 
 
 def _is_hidden(node: LexborNode) -> bool:
-    if node.tag in _UNSEEN or not node.is_element_node:
-        return True
-    return "hidden" in node.attributes or bool(_HIDDEN_STYLE.search(node.attributes.get("style") or ""))
+    return node.tag in _UNSEEN or not node.is_element_node or "hidden" in node.attributes
 
 
 def _is_struck(node: LexborNode) -> bool:
-    return node.tag in ("s", "del", "strike") or bool(
-        _STRUCK_STYLE.search(node.attributes.get("style") or "")
-    )
+    return node.tag in ("s", "del", "strike") or "struck" in node.attributes
 
 
 def _nesting(node: LexborNode) -> int:

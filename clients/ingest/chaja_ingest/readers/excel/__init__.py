@@ -1,0 +1,1 @@
+"""Excel workbooks, with what is hidden marked as such."""

@@ -1,0 +1,1 @@
+"""Web pages, and Markdown once it is rendered."""

@@ -1,0 +1,30 @@
+"""The last guard: signs that a file was not cut up as its author meant."""
+
+import re
+from collections.abc import Iterator
+
+from chaja_ingest.drafts import Draft
+
+_HUGE_CHARS = 8_000
+_MANY = 3
+# An article with its title and the start of its body. A citation goes on with a particle instead.
+_ARTICLE = re.compile(
+    r"(?:^|(?<=[.|>] ))(제 ?\d+ ?조(?:의 ?\d+)?) ?\([^()\n]{1,40}\)(?: ?①| \S\S|$)", re.MULTILINE
+)
+_QUESTION = re.compile(r"^[^|\n]{4,100}\?\n[^\n]*[^?\n]$", re.MULTILINE)
+_TABLE_ROW = re.compile(r"^\|.{0,500}$", re.MULTILINE)
+# What a font without a character map, or a wrong encoding, leaves behind.
+_UNREADABLE = re.compile("[\ufffd\ue000-\uf8ff]")
+
+
+def doubts(drafts: list[Draft]) -> Iterator[str]:
+    for draft in drafts:
+        place, text = f"“{draft.title}”", draft.text
+        if len(articles := _ARTICLE.findall(text)) >= _MANY:
+            yield f"{place} holds {len(articles)} articles that were not split off, from {articles[0]} on"
+        elif len(questions := _QUESTION.findall(text)) >= _MANY:
+            yield f"{place} holds {len(questions)} questions that were not split off"
+        elif len(_TABLE_ROW.sub("", text)) > _HUGE_CHARS:
+            yield f"{place} is one section of {len(text):,} characters; its headings may have been missed"
+        if (unreadable := len(_UNREADABLE.findall(text))) > max(_MANY, len(text) / 20):
+            yield f"{place} holds {unreadable:,} characters that could not be read"

@@ -1,0 +1,143 @@
+"""Finds the tables of a sheet, which may stand side by side or one under another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import groupby, pairwise, takewhile
+from typing import Any
+
+from chaja_ingest.content import Sheet, is_question, is_short
+from chaja_ingest.sheets.columns import KNOWN_COLUMN, TITLE_COLUMN, Table, column_key, find_table, is_named
+from chaja_ingest.sheets.columns import row_names as names_in
+
+Row = tuple[int, list[Any]]
+
+_COMMON_NAME = re.compile(
+    f"{KNOWN_COLUMN}|.*(구분|분류|지역|요금|가격|금액|비용|기간|수량|등급|조건|번호|코드)|배송비|수수료|판매가|정가|재고|혜택|비고"
+    "|종류|유형|단위|카테고리|no|price|fee|stock|region|category|type"
+)
+_AMOUNT = re.compile(r"[₩$]?\d[\d,.~ ]*\D{0,3}")
+_NAME_CHARS = 20
+
+
+def find_tables(sheet: Sheet, wanted: Sequence[str]) -> list[Table]:
+    if sheet.header is not None:
+        return [find_table(sheet)]
+    return [
+        find_table(replace(sheet, rows=rows), wanted)
+        for part in _side_by_side(sheet, wanted)
+        for rows in _stacked(part, wanted)
+    ]
+
+
+def _side_by_side(sheet: Sheet, wanted: Sequence[str]) -> Iterator[Sheet]:
+    """A table starts after an empty column, or where the header starts over."""
+    table = find_table(replace(sheet, delimited=False), wanted)
+    used = set(table.names) | sheet.hidden_columns
+    for column in set(range(max((len(row) for _, row in table.rows), default=0))) - used:
+        if any(column < len(row) and row[column] not in (None, "") for _, row in table.rows):
+            used.add(column)
+    blocks = [
+        [each for _, each in run] for _, run in groupby(enumerate(sorted(used)), lambda at: at[1] - at[0])
+    ]
+    starts = [block[0] for block in blocks[1:] if len(block) > 1 and _is_own_table(sheet, block)]
+    first = min(table.names, default=0)
+    starts += [
+        column
+        for column, name in table.names.items()
+        if column > first + 1 and name == table.names[first]
+        if table.names.get(column + 1, "") == table.names.get(first + 1)
+    ]
+    if not starts:
+        yield sheet
+        return
+    edges = [0, *sorted(set(starts)), max(used) + 1]
+    for left, right in pairwise(edges):
+        rows = [
+            (number, [""] * left + row[left:right]) for number, row in sheet.rows if names_in(row[left:right])
+        ]
+        positions = {number: index for index, (number, _) in enumerate(sheet.rows)}
+        gaps = {
+            number for (above, _), (number, _) in pairwise(rows) if positions[number] > positions[above] + 1
+        }
+        yield replace(sheet, rows=rows, after_blank=sheet.after_blank | gaps, delimited=False)
+
+
+def _is_own_table(sheet: Sheet, columns: list[int]) -> bool:
+    """Columns after a spacer may instead go on with the table to their left."""
+    left, right = columns[0], columns[-1] + 1
+    own = [(number, names) for number, row in sheet.rows if len(names := names_in(row[left:right])) > 1]
+    if len(own) < 2 or not _are_labels(header := list(own[0][1].values())):
+        return False
+    beside = [(number, names) for number, row in sheet.rows if len(names := names_in(row[:left])) > 1]
+    if not beside:
+        return False
+    ends_differ = (own[0][0], own[-1][0]) != (beside[0][0], beside[-1][0])
+    is_faq = any(is_question(name) for _, names in beside for name in names.values())
+    has_title = any(is_named(name, TITLE_COLUMN) for name in header)
+    labels_rows = is_named(header[0], "분류|구분|카테고리|비고|category")
+    return has_title or (_is_header(header) and (ends_differ or (is_faq and not labels_rows)))
+
+
+def _stacked(sheet: Sheet, wanted: Sequence[str]) -> Iterator[list[Row]]:
+    """Each table's rows, from the caption above its header on."""
+    rows, first = sheet.rows, find_table(replace(sheet, delimited=False), wanted)
+    start, header, body = 0, first.names, len(first.title_rows) + 1
+    # A table whose columns are less well known may stand above the one that was recognised.
+    for index in range(len(first.title_rows) - 1):
+        if _is_header(list(names_in(rows[index][1]).values())) and len(names_in(rows[index + 1][1])) > 1:
+            header, body = names_in(rows[index][1]), index + 1
+            break
+    for index in range(body + 1, len(rows) - 1):
+        number, row = rows[index]
+        is_set_off = not sheet.after_blank.isdisjoint((number, rows[index - 1][0]))
+        lead = next(filter(None, row), None)
+        if not is_set_off and not (isinstance(lead, str) and (lead in header.values() or _is_name(lead))):
+            continue
+        names = names_in(row)
+        if names == header or index <= body or not _are_labels(labels := list(names.values())):
+            continue
+        has_caption = len(names_in(rows[index - 1][1])) == 1 and index - 1 > body
+        is_set_off = number in sheet.after_blank or (is_set_off and has_caption)
+        below = takewhile(lambda each: each[0] not in sheet.after_blank, rows[index + 1 : index + 6])
+        if (
+            _is_header(labels)
+            or set(labels) <= set(header.values())
+            or (is_set_off and _heads_amounts(names, rows[body], list(below)))
+        ):
+            end = index - (has_caption and rows[index - 1][0] in sheet.after_blank)
+            yield rows[start:end]
+            start, header, body = end, names, index + 1
+    yield rows[start:]
+
+
+def _are_labels(names: list[str]) -> bool:
+    return len(names) > 1 and all(
+        is_short(name, _NAME_CHARS) and not is_question(name) and not _AMOUNT.fullmatch(name)
+        for name in names
+    )
+
+
+def _is_name(text: str) -> bool:
+    return len(text) <= _NAME_CHARS // 2 and _is_common_name(text)
+
+
+@lru_cache(maxsize=4096)
+def _is_common_name(text: str) -> bool:
+    return bool(_COMMON_NAME.fullmatch(column_key(text)))
+
+
+def _is_header(names: list[str]) -> bool:
+    return _are_labels(names) and sum(map(_is_name, names)) * 3 >= len(names) * 2
+
+
+def _heads_amounts(names: dict[int, str], earlier: Row, below: list[Row]) -> bool:
+    """Under one of the names stand only amounts, where the table above had none."""
+
+    def is_amount(row: Row, column: int) -> bool:
+        return bool(_AMOUNT.fullmatch(names_in(row[1]).get(column, "")))
+
+    return bool(below) and any(
+        not is_amount(earlier, column) and all(is_amount(row, column) for row in below) for column in names
+    )
