@@ -13,7 +13,7 @@ _NO_FIGURE = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 # A figure this near the end of an unfinished text may still grow: 3만 into 3만 5천 원.
-_GROWING_CHARS = 12
+_GROWING_CHARS = 14
 
 
 def users_words(asked: TurnInput) -> list[str]:
@@ -29,15 +29,14 @@ class FigureRule:
 
     def passing_start(self, answer: str, *, is_finished: bool) -> str:
         """As much of an answer as may be shown before the small model has seen it."""
-        end = len(answer)
+        held = self._unsupported(answer)
         if not is_finished:
-            end = max(answer.rfind(" "), answer.rfind("\n")) + 1
-            # With a unit after it, a last word such as 다섯 shows itself as a number.
-            growing = (
-                each for each in read_quantities(f"{answer[:end]}개") if each.end > end - _GROWING_CHARS
-            )
-            end = min([end, *(each.start for each in growing)])
-        return answer[: min([end, *(each.start for each in self._unsupported(answer))])]
+            # With a unit after it, a word such as 다섯 shows itself as a number.
+            for text in (answer, answer[: answer.rfind(" ") + 1]):
+                held += [
+                    each for each in read_quantities(f"{text}개") if each.end > len(answer) - _GROWING_CHARS
+                ]
+        return answer[: min((each.start for each in held), default=None)]
 
     def _unsupported(self, answer: str) -> list[Quantity]:
         idioms = [match.span() for match in _NO_FIGURE.finditer(answer)]

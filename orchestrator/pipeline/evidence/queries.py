@@ -22,7 +22,9 @@ _POINTS_BACK = re.compile(
     re.IGNORECASE,
 )
 _GOES_ON = re.compile(r"(?:그럼|그러면|그래도|and|what about|how about)\b|\w{1,6}(?: 수)?도 ", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"(?:(?<=[?\n])|(?<=[고며지,.]\s))\s*(?:그리고 )?| and (?=\w+ \w)| 그리고 ")
+_CLAUSE_END = re.compile(
+    r"(?<=[?\n])|(?<=[,.며] )|(?<=[는인은한]지 )(?!알|궁금|모르)|(?<=[^라다냐려]고 )(?![싶있계]|나서)| and (?=\w+ \w)"
+)
 _ASKS = re.compile(
     r"\?|뭐|뭔|무엇|무슨|얼마|며칠|몇|언제|어디|어떻|어떤|누[가구]|왜|알려|궁금"
     r"|(?:되|있|없|가능하)(?:고|나요|는지)|가능한[가지]|\b(?:how|what|when|where|why|who|can)\b",
@@ -35,7 +37,7 @@ def parts_of(message: str) -> list[str]:
     """The questions in a message that asks several, or the items of a list of three. Otherwise none."""
     parts, pending = [], ""
     for clause in _CLAUSE_END.split(message):
-        pending = f"{pending} {clause}".strip()
+        pending = f"{pending} {clause.strip()}".strip()
         if _ASKS.search(clause) and len(pending) > 2:
             parts.append(pending)
             pending = ""

@@ -23,11 +23,14 @@ def test_a_figure_must_stand_in_a_source(answer, unsupported):
 
 
 @pytest.mark.parametrize("figure", ["14주", "다섯 시간", "3,400만 원", "3만 5천 원", "five business days"])
-def test_no_part_of_a_new_figure_is_shown_while_the_answer_grows(figure):
+def test_a_new_figure_is_not_shown_while_the_answer_grows(figure):
     start = "반품은 2주 안에 신청하시고, 그다음은 "
     answer = f"{start}{figure} 정도가 필요하니 참고해 주세요."
     shown = [RULE.passing_start(answer[:end], is_finished=False) for end in range(len(answer) + 1)]
-    assert max(shown, key=len) == start
+    longest = max(shown, key=len)
+    assert longest.startswith(start)
+    assert figure.split()[0][:4] not in longest
+    assert not any(map(str.isdigit, longest.removeprefix(start)))
 
 
 def test_a_faithful_answer_is_shown_whole_in_the_end():

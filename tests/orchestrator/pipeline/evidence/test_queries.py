@@ -12,6 +12,8 @@ from orchestrator.pipeline.evidence.queries import parts_of
         ("How much is shipping and when do points expire?", 2),
         ("교환하고 싶은데 어떻게 해요?", 0),
         ("물건을 받았고 하자가 있어요. 반품 되나요??", 0),
+        ("언제까지 보내야 하는지 알려 주세요", 0),
+        ("내가 방금 뭐라고 했지?", 0),
         ("친구랑 계정을 같이 써도 돼요?", 0),
     ],
 )
