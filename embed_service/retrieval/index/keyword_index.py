@@ -87,14 +87,11 @@ class KeywordIndex:
         """How many living rows have each name. Those that none has are left out."""
         if not names or not self.shards:
             return {}
-        by_term = {name_term(name): name for name in names}
-        wanted = sorted_terms(by_term)
-        counts = np.bincount(self.find(wanted).terms, minlength=len(wanted))
-        return {
-            by_term[term]: count
-            for term, count in zip(wanted.tolist(), counts.tolist(), strict=True)
-            if count
-        }
+        listed = list(names)
+        terms = np.fromiter(map(name_term, listed), np.int64, len(listed))
+        wanted, positions = np.unique(terms, return_inverse=True)
+        counts = np.bincount(self.find(wanted).terms, minlength=len(wanted))[positions]
+        return {name: count for name, count in zip(listed, counts.tolist(), strict=True) if count}
 
 
 def sorted_terms(terms: Iterable[int]) -> Ints:

@@ -62,6 +62,10 @@ def assign_roles(title: str, text: str) -> Iterator[Run]:
     if offered != title:
         yield read(title), Role.NOT_OFFERED
     yield from sorted((run for clause in found for run in clause), key=lambda run: run[1])
+    main, _, extras = offered.partition("+")
+    if extras and not any(map(is_accessory, read(main))):
+        # 에어팟 + 케이스 is not a listing of a case.
+        yield from (([each, head_of(each)], Role.BODY) for each in read(extras) if is_accessory(each))
     if len(text) <= LISTING_CHARS:
         for denial in DENIED_DEFECTS.findall(f"{title}\n{text}"):
             yield from ((read(name), Role.NOT_OFFERED) for name in DEFECT.findall(denial))

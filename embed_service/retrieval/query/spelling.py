@@ -21,6 +21,9 @@ from embed_service.retrieval.text.words import CACHED_WORDS, fold, read, spellin
 MOST_GUESSES = 3
 MOST_WEIGHED = 8
 FEW_DOCUMENTS = 500
+# A word in so few documents may be a slip, if another is so many times commoner.
+RARE = 3
+COMMONER = 10
 _LONE_LETTER = re.compile("[ㄱ-ㅣ]")
 _LAUGHING_OR_CRYING = re.compile("[ㅋㅎㅠㅜ]+|ㅇㅇ+|ㄴㄴ+|ㄷㄷ+")
 
@@ -55,6 +58,21 @@ class Speller:
         if finished and not (guess and guess.is_sure):
             return Guess(finished, is_sure=False)
         return guess
+
+    def in_place_of_rare(self, typed: str, *, is_last: bool) -> Guess | None:
+        """In a large collection some seller has made the same slip, which must not hide the rest."""
+        if self.in_sentence or self.index.size <= FEW_DOCUMENTS or _is_a_word(typed) or _is_a_compound(typed):
+            return None
+        holders = self._holders(typed)
+        if holders > RARE:
+            return None
+        guess = self._hangul_typo(typed)
+        found = guess.spellings if guess and guess.is_sure else self._completions(typed) if is_last else []
+        found = [name for name in found[:1] if self._holders(name) >= COMMONER * max(holders, 1)]
+        return Guess(found, is_sure=False) if found else None
+
+    def _holders(self, text: str) -> int:
+        return len(self.index.holding(word(text).bigrams).rows)
 
     def _guess_latin(self, typed: str, may_go_on: bool) -> Guess | None:
         if found := self._wrong_layout(typed):
@@ -217,6 +235,7 @@ def _is_a_word(text: str) -> bool:
     return endings == rest and (not rest or first.tag not in NOUN_TAGS or rest[0].text == "들")
 
 
+@lru_cache(CACHED_WORDS)
 def _is_a_compound(text: str) -> bool:
     roots = [each for each in tagged(text) if each.tag != "XSN"]
     return len(roots) > 1 and all(each.tag in ("NNG", "NNP") and len(each.text) > 1 for each in roots)

@@ -59,7 +59,8 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings:
     absent = _absent(words, index, in_sentence)
     others = _other_names(words, absent, index, synonyms)
 
-    guesses = _guesses(text, absent, others, Speller(index, synonyms, in_sentence)) if absent else {}
+    speller = Speller(index, synonyms, in_sentence)
+    guesses = _guesses(text, absent, others, speller) if absent else _for_rare_words(words, speller)
     corrected = ""
     if sure := {run: guess.spellings[0] for run, guess in guesses.items() if guess.is_sure}:
         text = _RUN.sub(lambda run: sure.get(run[0], run[0]), text)
@@ -168,6 +169,12 @@ def _beside_numbers(words: Sequence[Word], others: list[Pair]) -> Iterator[Alias
                 yield Alias(gaps([left, *read(other)[:1]]), gaps([left, right]))
             elif right.kind == "number" and left.text.endswith(name):
                 yield Alias(gaps([*read(other)[-1:], right]), gaps([left, right]))
+
+
+def _for_rare_words(words: Sequence[Word], speller: Speller) -> dict[str, Guess]:
+    korean = [each.text for each in words[:NAME_WORDS] if each.bigrams]
+    guesses = {text: speller.in_place_of_rare(text, is_last=text == words[-1].text) for text in korean}
+    return {text: guess for text, guess in guesses.items() if guess}
 
 
 def _guesses(text: str, absent: set[str], others: list[Pair], speller: Speller) -> dict[str, Guess]:

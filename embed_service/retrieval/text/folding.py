@@ -15,7 +15,7 @@ _SCALED = re.compile(r"\d(?<![\da-z.,].)[\d,.]{0,12} ?[십백천만억][\d,.십�
 _NUMERALS = "일이삼사오육칠팔구십백천만"
 _IN_WORDS = re.compile(
     rf"[{_NUMERALS}](?<![가-힣\d].)[{_NUMERALS}억]{{0,12}}(?: [{_NUMERALS}]{{1,8}})?"
-    " ?(?:원|개월|년|주일)[가-힣]{0,3}"
+    " ?(?:(?:원|개월|년|주일|인)(?=[권용])|(?:원|개월|년|주일)[가-힣]{0,3})"
 )
 # A plus that closes a number is part of a name (S24+), and one between two things is not (1+1).
 _PLUS = re.compile(r"\+(?<=\d\+)(?:(?![\w+])|(?<=[a-z]\d\d\+))")
@@ -39,8 +39,9 @@ def fold(text: str) -> str:
     text = in_hangul(_DOT.sub("·", text))
     if "·" in text:
         text = _SHARED_ENDING.sub(_written_out, text)
-    text = _SCALED.sub(lambda stretch: _in_digits(stretch[0]), text)
-    return _IN_WORDS.sub(_with_digits, text)
+    for numerals in (_SCALED, _IN_WORDS):
+        text = numerals.sub(lambda stretch: _in_digits(stretch[0]), text)
+    return text
 
 
 def _written_out(found: re.Match[str]) -> str:
@@ -57,9 +58,3 @@ def _in_digits(stretch: str) -> str:
     for each in reversed(read_quantities(stretch)):
         stretch = f"{stretch[: each.start]}{each.number:.15g}{each.unit}{stretch[each.end :]}"
     return stretch
-
-
-def _with_digits(found: re.Match[str]) -> str:
-    """The words stay too, as they may be a name that only looks like a number."""
-    digits = _in_digits(found[0])
-    return digits if digits == found[0] else f"{found[0]} {digits}"

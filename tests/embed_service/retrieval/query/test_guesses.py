@@ -44,6 +44,12 @@ def test_a_word_is_found_while_it_is_being_typed(typed):
     )
 
 
+def test_a_sellers_own_slip_does_not_hide_the_rest():
+    titles = ["자정거 팔아요", *(f"자전거 {size}" for size in range(20)), *["우산"] * 500]
+    query = understand("자정거", KeywordIndex.of([analyse(title, "") for title in titles]), SYNONYMS)
+    assert (query.corrected, [alias.text for alias in query.aliases]) == ("", ["자전거"])
+
+
 def test_a_replaced_word_is_still_searched_for():
     query = understand("냉장꼬", snapshot_of(["냉장고|"]).index, SYNONYMS)
     assert query.corrected == "냉장고"

@@ -25,6 +25,7 @@ SHOP = snapshot_of(TITLES)
         ("ㅈㅈ", ("자전거", 3)),
         ("wkwj", ("자전거", 3)),
         ("다이스", ("다이슨", 1)),
+        ("iphone 1", ("iphone 12", 1)),
         ("IPH", ("iPhone", 3)),
         ("  자전거   ㅎ", ("자전거 헬멧", 2)),
     ],
@@ -44,6 +45,11 @@ def test_a_completion_must_occur_with_the_words_before_it():
 @pytest.mark.parametrize("typed", ["", " ", "?!", "쀍", "팝니", "우산 자", "ㅏㅏ"])
 def test_nothing_to_suggest(typed):
     assert suggest(typed, SHOP.index, 5) == []
+
+
+def test_a_fragment_of_a_name_is_not_offered():
+    index = snapshot_of([f"아디다스 모자 {size}|" for size in range(12)]).index
+    assert suggest("아ㄷ", index, 5) == [("아디다스", 12)]
 
 
 def test_a_deleted_word_is_gone():
