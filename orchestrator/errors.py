@@ -25,6 +25,9 @@ class ClaudeFailure(Exception):
 
 def explain(error: ValidationError) -> str:
     """Names the first few faulty fields, without their values."""
+    # Listing errors takes time and memory for each, and pydantic lists all or none.
+    if error.error_count() > 1_000:
+        return f"{error.error_count():,} fields are unknown or wrong"
     problems = []
     for problem in error.errors(include_input=False, include_url=False)[:5]:
         place = ".".join(str(part)[:60] for part in problem["loc"])

@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from orchestrator import limits
 from orchestrator.errors import ApiError, explain
+from orchestrator.http.json_size import check_value_count
 from orchestrator.text import clean
 
 FILE_TYPE = "application/octet-stream"
@@ -34,6 +35,7 @@ Text = Annotated[str, AfterValidator(_not_empty)]
 
 async def read_json(request: web.Request, model: type[Model], max_bytes: int) -> Model:
     body = await read_body(request, "application/json", max_bytes, limits.BODY_SECONDS)
+    check_value_count(body)
     try:
         return model.model_validate_json(body.removeprefix(codecs.BOM_UTF8))
     except ValidationError as error:

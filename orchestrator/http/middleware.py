@@ -12,12 +12,15 @@ from orchestrator.errors import ApiError, RateLimited
 from orchestrator.http.access import needed_for
 from orchestrator.http.bodies import json_response
 from orchestrator.http.failures import describe
+from orchestrator.http.routing import ROUTES
+from orchestrator.http.state import OVERLOAD
 from service_kit import logs
 from service_kit.access import Access
 
 log = logging.getLogger(__name__)
 
 _CLIENT_LEFT = 499  # nginx's status for it. It is counted, never sent.
+_URGENT_RESERVE = 32
 _STATUS_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 
 
@@ -59,7 +62,7 @@ async def add_common_headers(_: web.Request, response: web.StreamResponse) -> No
 
 
 def shed_load(limit: int) -> Middleware:
-    slots = asyncio.Semaphore(limit)
+    slots, reserve = asyncio.Semaphore(limit), asyncio.Semaphore(_URGENT_RESERVE)
 
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -67,7 +70,12 @@ def shed_load(limit: int) -> Middleware:
         if needed_for(request) == Access.NONE or request.path == "/metrics":
             return await handler(request)
         if slots.locked():
-            raise ApiError(429, f"{limit} requests are already in flight: try again shortly")
+            request[OVERLOAD] = ApiError(429, f"{limit} requests are already in flight: try again shortly")
+            route = request.app[ROUTES].get(request.match_info.handler)
+            if reserve.locked() or not (route and route.may_be_urgent):
+                raise request[OVERLOAD]
+            async with reserve:
+                return await handler(request)
         async with slots:
             with metrics.REQUESTS_IN_FLIGHT.track_inprogress():
                 return await handler(request)

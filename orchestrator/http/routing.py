@@ -62,9 +62,12 @@ class Route:
         path: str,
         access: Access,
         max_bytes: int,
+        may_be_urgent: bool,
     ) -> None:
         self.function, self.tag, self.method, self.path = function, tag, method, path
         self.access, self._max_bytes = access, max_bytes
+        # Under overload such a request is still read, and its handler refuses it unless it is urgent.
+        self.may_be_urgent = may_be_urgent
         self.path_names: list[str] = re.findall(r"{(\w+)}", path)
 
         types = get_type_hints(function, include_extras=True)
@@ -122,10 +125,10 @@ class Routes(list[Route]):
         self.delete = partial(self.add, "DELETE")
 
     def add(
-        self, method: str, path: str, access: Access = Access.FULL, max_bytes: int = limits.BODY_BYTES
+        self, method: str, path: str, access: Access = Access.FULL, max_bytes: int = limits.BODY_BYTES, *, may_be_urgent: bool = False
     ) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
-            self.append(Route(function, self._tag, method, path, access, max_bytes))
+            self.append(Route(function, self._tag, method, path, access, max_bytes, may_be_urgent))
             return function
 
         return register

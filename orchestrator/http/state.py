@@ -13,6 +13,8 @@ from service_kit.logs import request_id
 SETTINGS = web.AppKey("settings", Settings)
 RETRIEVAL = web.AppKey("retrieval", chaja.AsyncClient)
 CHAT = web.AppKey("chat", Chat)
+# Set on a request that came past the cap on requests in flight: the error to raise unless it is urgent.
+OVERLOAD = web.RequestKey("overload", ApiError)
 HAS_CLAUDE = web.AppKey("has_claude", bool)
 
 

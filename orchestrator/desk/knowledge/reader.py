@@ -52,7 +52,9 @@ def main() -> None:
 
 def _read(job: dict[str, Any], data: bytes) -> bytes:
     choices = job["choices"]
-    columns = ColumnOptions(choices["id_column"], choices["title_column"], choices["text_columns"])
+    columns = ColumnOptions(
+        choices["id_column"], choices["title_column"], choices["text_columns"], choices["publish_columns"]
+    )
     options = Options(choices["exclude_sections"], choices["exclude_columns"], columns, choices["forget"])
     stored = {name: SourceSettings.parse(settings) for name, settings in job["stored"].items()}
     result = ingest(data, job["file_name"], options, source=job["source"], stored=stored)
@@ -60,12 +62,16 @@ def _read(job: dict[str, Any], data: bytes) -> bytes:
         raise FileError(f"the file has over {limits.UPLOAD_SECTIONS:,} sections; {_USE_THE_COMMAND}")
     if job["prefix_ids"]:
         result.prefix_ids()
+    notes = result.notes + [f"left out {_explain(error)}" for error in result.skipped_sheets]
+    if result.private_columns:
+        notes.append("to send a column that looks private, give publish_column")
     reading = {
         "documents": [asdict(document) for document in result.documents()],
         "own_ids": result.own_ids(),
         "settings": result.settings.dump() if result.settings else None,
         "left_out": result.left_out,
-        "notes": result.notes + [f"left out {_explain(error)}" for error in result.skipped_sheets],
+        "notes": notes,
+        "warnings": result.warnings,
     }
     encoded = json.dumps(reading, ensure_ascii=False).encode(errors="replace")
     if len(encoded) > limits.UPLOAD_TEXT_BYTES:

@@ -25,6 +25,7 @@ class Choices:
     id_column: str = ""
     title_column: str = ""
     text_columns: Sequence[str] = ()
+    publish_columns: Sequence[str] = ()
     forget: bool = False
 
 
@@ -46,6 +47,7 @@ class Reading(BaseModel):
     settings: str | None = None
     left_out: list[str] = []
     notes: list[str] = []
+    warnings: list[str] = []
 
 
 async def read_file(job: Job, data: bytes) -> Reading:

@@ -47,6 +47,8 @@ class UploadPreview:
     unchanged: int
     kept_internal: list[str]
     notes: list[str]
+    # Places that look misread.
+    warnings: list[str]
 
 
 class _Plan(BaseModel):
@@ -186,6 +188,7 @@ def _compare(
         unchanged=len(reading.documents) - len(added) - len(changed),
         kept_internal=reading.left_out,
         notes=reading.notes,
+        warnings=reading.warnings,
     )
 
 

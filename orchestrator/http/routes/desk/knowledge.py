@@ -124,10 +124,13 @@ async def preview_upload(
     id_column: str = "",
     title_column: str = "",
     text_column: Sequence[str] = (),
+    publish_column: Sequence[str] = (),
     forget: bool = False,
 ) -> UploadPreview:
     """Show what a file would add, change, remove and keep internal."""
-    choices = Choices(exclude_section, exclude_column, id_column, title_column, text_column, forget)
+    choices = Choices(
+        exclude_section, exclude_column, id_column, title_column, text_column, publish_column, forget
+    )
     return await desk_for(request).uploads.preview(
         retrieval_for(request), collection, clean(file_name), read_file, choices, source
     )
