@@ -21,6 +21,7 @@ DESCRIPTORS = word_set("""
     벌 쌍 구 종 호 급 평 년 월 인 도어 켤레 모델 시리즈 에디션 버전 색상 컬러 자급제 공기계 프로
     맥스 미니 플러스 울트라 에어 라이트 슬림 클래식 무선 유선 블랙 화이트 실버 골드 그레이 블루 레드
     핑크 그린 퍼플 베이지 네이비 브라운 아이보리 옐로우 검정 남성 여성 남자 여자 성인 아동 호환 전용
+    접수 신청 문의 안내 방법 기간
     silver yellow purple orange classic edition series
     wireless
 """)

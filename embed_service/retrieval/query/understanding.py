@@ -50,6 +50,18 @@ class Query:
     aliases: list[Alias]
     product: Product | None
 
+    @property
+    def abbreviations(self) -> list[int]:
+        """The terms of AS, TV and the like among Korean words. The GB of 128GB is only a unit."""
+        if not any(each.nouns for each in self.words):
+            return []
+        return [
+            term
+            for before, each in zip([None, *self.words], self.words, strict=False)
+            if each.kind == "latin" and len(each.stem) == 2 and not (before and before.kind == "number")
+            for term in each.content
+        ]
+
 
 def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings: bool = False) -> Query:
     """Only the living rows of `index` have any part in the result."""
