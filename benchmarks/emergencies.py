@@ -1,6 +1,6 @@
-"""Measure the emergency check: emergencies caught, false alarms and time.
+"""Measure the word rules of the safety check, without Claude, on labelled messages.
 
-python benchmarks/emergencies.py [--rules PATH] [--smalltalk FOLDER] [CASES ...]
+python benchmarks/emergencies.py --posts FILE [--labels FILE] [--self-harm FILE] [--smalltalk FILE]
 """
 
 import argparse
@@ -10,77 +10,59 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from orchestrator.pipeline.safety.triggers.matcher import Triggers
+from chaja_examples import EXAMPLES
+from orchestrator.config.loading import load_config
+from orchestrator.pipeline.safety.alerts import Safety
+from orchestrator.pipeline.turn import TurnInput
 
-ROOT = Path(__file__).parent.parent
-RULES = ROOT / "clients/examples/chaja_examples/pet/emergencies"
-CASES = [RULES / "examples", ROOT / "benchmarks/cases/emergencies"]
-LABELS = ("emergency", "crisis", "harmless")
+LABELS = Path(__file__).parent / "cases/owner_posts_held.tsv"
 LONGEST_MESSAGE = 4000
 
 
-def share(count: int, total: int) -> str:
-    return f"{count} of {total} ({count / total:.1%})"
+def read_pairs(path: Path) -> list[tuple[str, str]]:
+    lines = (line.partition("\t") for line in path.read_text(encoding="utf-8").splitlines())
+    return [(first, rest) for first, _, rest in lines if rest]
 
 
-def read_cases(folder: Path) -> dict[str, list[str]]:
-    return {label: (folder / f"{label}.txt").read_text(encoding="utf-8").splitlines() for label in LABELS}
-
-
-def report_cases(triggers: Triggers, folder: Path) -> None:
-    print(folder.name)
-    for label, messages in read_cases(folder).items():
-        wrong = 0
-        for message in messages:
-            trigger = triggers.match(message)
-            if (trigger.kind if trigger else "harmless") != label:
-                wrong += 1
-                print(f"    expected {label}, got {trigger and trigger.name}: {message}")
-        if label == "harmless":
-            print(f"  false alarms: {share(wrong, len(messages))}")
-        else:
-            print(f"  {label} caught: {share(len(messages) - wrong, len(messages))}")
-
-
-def report_smalltalk(triggers: Triggers, folder: Path) -> None:
-    lines = (folder / "queries.jsonl").read_text(encoding="utf-8").splitlines()
-    texts = [json.loads(line)["text"] for line in lines]
-    fired = Counter(trigger.kind for text in texts if (trigger := triggers.match(text)))
-    print(folder.name)
-    for kind in ("emergency", "crisis"):
-        print(f"  taken for {kind}: {share(fired[kind], len(texts))}")
-
-
-def milliseconds(triggers: Triggers, message: str) -> float:
-    start = time.perf_counter()
-    triggers.match(message)
-    return (time.perf_counter() - start) * 1000
-
-
-def report_time(triggers: Triggers, messages: list[str]) -> None:
-    usual = statistics.median(milliseconds(triggers, message) for message in messages)
-    # A message that sets nothing off is the slowest kind, since every rule is tried.
-    quiet = [message for message in messages if not triggers.match(message)][::10]
-    longest = max(milliseconds(triggers, (f"{text} " * LONGEST_MESSAGE)[:LONGEST_MESSAGE]) for text in quiet)
-    print(f"median {usual:.2f} ms a message; at most {longest:.0f} ms at {LONGEST_MESSAGE} characters")
+def report(safety: Safety, title: str, messages: list[tuple[str, str]]) -> None:
+    """For each label, how many of its messages raise each kind of alert."""
+    totals, raised, milliseconds = Counter[str](), Counter[tuple[str, str]](), []
+    for label, text in messages:
+        start = time.perf_counter()
+        alerts = safety.find(TurnInput(text[:LONGEST_MESSAGE]))
+        milliseconds.append((time.perf_counter() - start) * 1000)
+        totals[label] += 1
+        raised.update((label, alert.kind) for alert in alerts)
+        raised.update(
+            (label, "unmistakable") for alert in alerts if alert.urgent and alert.kind == "emergency"
+        )
+    print(f"{title}: median {statistics.median(milliseconds):.2f} ms, at most {max(milliseconds):.0f} ms")
+    for label, total in sorted(totals.items()):
+        counts = ((kind, raised[label, kind]) for kind in ("emergency", "unmistakable", "self_harm"))
+        print(f"  {label} ({total}): " + ", ".join(f"{kind} {n} ({n / total:.1%})" for kind, n in counts))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the emergency check.")
-    parser.add_argument(
-        "cases", nargs="*", type=Path, default=CASES, help="folders with a .txt for each label"
-    )
-    parser.add_argument("--rules", type=Path, default=RULES)
-    parser.add_argument("--smalltalk", type=Path, help="a folder whose queries.jsonl holds everyday {text}")
+    parser = argparse.ArgumentParser(description="Measure the word rules of the safety check.")
+    parser.add_argument("--assistant", type=Path, default=EXAMPLES / "pet/pet.toml")
+    parser.add_argument("--posts", type=Path, help="lines of: id, tab, text")
+    parser.add_argument("--labels", type=Path, default=LABELS, help="lines of: id, tab, label")
+    parser.add_argument("--self-harm", type=Path, help="lines of: label, tab, text")
+    parser.add_argument("--smalltalk", type=Path, help='JSON lines with a "text"')
     options = parser.parse_args()
-    triggers = Triggers.load(options.rules)
-    for path in options.cases:
-        report_cases(triggers, path)
+    if not (options.posts or options.self_harm or options.smalltalk):
+        parser.error("name a file with --posts, --self-harm or --smalltalk")
+    safety = Safety(load_config(options.assistant))
+    if options.posts:
+        labels = dict(read_pairs(options.labels))
+        report(
+            safety, "posts", [(labels[row], text) for row, text in read_pairs(options.posts) if row in labels]
+        )
+    if options.self_harm:
+        report(safety, "self-harm", read_pairs(options.self_harm))
     if options.smalltalk:
-        report_smalltalk(triggers, options.smalltalk)
-    report_time(
-        triggers, [text for path in options.cases for texts in read_cases(path).values() for text in texts]
-    )
+        lines = options.smalltalk.read_text(encoding="utf-8").splitlines()
+        report(safety, "small talk", [("everyday", json.loads(line)["text"]) for line in lines])
 
 
 if __name__ == "__main__":

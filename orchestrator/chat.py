@@ -19,8 +19,7 @@ from orchestrator.desk import follow_up, outcomes
 from orchestrator.desk.desk import Desk
 from orchestrator.errors import ApiError, RateLimited
 from orchestrator.pipeline.assistant import Assistant
-from orchestrator.pipeline.run import run
-from orchestrator.pipeline.safety.alerts import guidance_for
+from orchestrator.pipeline.run import guidance_only, run
 from orchestrator.pipeline.turn import Emit, TurnInput
 from orchestrator.reply import Reply
 
@@ -161,11 +160,6 @@ class Chat:
                 if recent - seen:
                     self._forget({scope for scope, _ in recent - seen})
                 since, seen = now, recent
-
-
-async def guidance_only(assistant: Assistant, asked: TurnInput) -> Reply | None:
-    raised = await assistant.alerts.find(asked) if assistant.alerts else []
-    return guidance_for(raised) if raised else None
 
 
 def _in_context(asked: TurnInput, summary: str, earlier: list[turns.StoredTurn], now: float) -> TurnInput:

@@ -87,7 +87,10 @@ def policy_documents():
 
 def pet_documents():
     rows = map(json.loads, (EXAMPLES / "pet/passages.jsonl").read_text().splitlines())
-    return [chaja.Document(row.pop("id"), row.pop("text"), row.pop("title"), row) for row in rows]
+    return [
+        chaja.Document(row.pop("id"), row.pop("text"), row.pop("title"), row, phrasings=row.pop("phrasings"))
+        for row in rows
+    ]
 
 
 def copy_pet_example(folder):

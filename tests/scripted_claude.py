@@ -3,7 +3,7 @@
     with ScriptedClaude() as claude, running_orchestrator(folder, target, [file], claude=claude):
         claude.script("specialist", {"kind": "not_found"}, Fail(529))
 
-The agents are specialist, persona, validator and summary. Without a script the specialist quotes the sentence
+The agents are specialist, persona, judge, validator and summary. Without a script the specialist quotes the sentence
 that shares most with the question, the persona chats, and the validator approves.
 """
 
@@ -80,6 +80,8 @@ class Call:
     def agent(self):
         schema = self.body.get("output_config", {}).get("format", {}).get("schema", {})
         marks = {"quotes": "specialist", "hand_over": "persona", "safe": "validator"}
+        if "self_harm" in schema.get("properties", {}) and "quotes" not in schema["properties"]:
+            return "judge"
         return next((marks[name] for name in schema.get("properties", {}) if name in marks), "summary")
 
     @property
@@ -109,6 +111,8 @@ class Call:
 def default_reply(call):
     if call.agent == "persona":
         return {"hand_over": False, "topic": "none", "action": "none", "answer": "나도 네가 제일 좋아!"}
+    if call.agent == "judge":
+        return {"emergency": "unsure", "self_harm": False, "threat": False}
     if call.agent == "validator":
         return {"supported": True, "safe": True, "natural": True, "feedback": ""}
     sentences = [

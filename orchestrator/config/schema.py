@@ -76,11 +76,18 @@ class Persona(Table):
 class Validator(Table):
     rules: str = ""
     banned_phrases: list[Text] = []
-    risky_terms: list[Text] = []
-    advice_phrases: list[Text] = []
-    warning_phrases: list[Text] = []
     sensitive_phrases: list[Text] = []
     timeout_seconds: float = Field(8, gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_upgrade(cls, values: object) -> object:
+        if isinstance(values, dict) and values.keys() & {"risky_terms", "advice_phrases", "warning_phrases"}:
+            raise ValueError(
+                "risky_terms, advice_phrases and warning_phrases are no longer read: delete them, and say in "
+                "validator.rules what the small model must reject"
+            )
+        return values
 
 
 class AssistantConfig(DeskKeys):

@@ -16,7 +16,7 @@ from orchestrator.pipeline.agents.specialist_prompt import specialist_prompt
 from orchestrator.pipeline.cache import AnswerCache
 from orchestrator.pipeline.evidence.records import RecordReader
 from orchestrator.pipeline.evidence.retriever import Collection
-from orchestrator.pipeline.safety.alerts import AlertFinder
+from orchestrator.pipeline.safety.alerts import Safety
 from orchestrator.text import estimate_tokens
 from service_kit.errors import StartupError
 
@@ -32,7 +32,7 @@ class Assistant:
     collection: Collection
     claude: "Claude | None"
     claude_slots: asyncio.Semaphore
-    alerts: AlertFinder | None
+    safety: Safety
     records: RecordReader | None
     answers: AnswerCache = field(default_factory=AnswerCache)
 
@@ -47,13 +47,13 @@ def load_assistants(
         if config.name in assistants:
             raise StartupError(f"{path}: another file already names an assistant {config.name!r}")
         try:
-            alerts = AlertFinder(config.triggers) if config.triggers else None
+            safety = Safety(config)
             records = RecordReader(config.records) if config.records else None
         except (ValueError, OSError) as error:
             raise StartupError(f"{path}: {error}") from None
         if claude:
             _report_short_prefix(config)
-        assistants[config.name] = Assistant(config, Collection(retrieval), claude, slots, alerts, records)
+        assistants[config.name] = Assistant(config, Collection(retrieval), claude, slots, safety, records)
     return assistants
 
 

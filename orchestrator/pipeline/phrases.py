@@ -18,13 +18,6 @@ _RECALL = re.compile(
     r"((내|제)가)?(방금|아까|조금전에?)전?에?((내|제)가)?(뭐라고?|뭘|무슨말을?)(했|말했|물어봤|물었).{0,4}"
     r"|whatdidijust(say|ask)"
 )
-_REQUEST = re.compile(
-    r"(?:요|니다|니까|됨|되냐|되나|죠|방법|알려 ?줘)$|누[구가] ?(?:책임|부담|내)"
-    r"|얼마|며칠|몇|언제|어디|어떻[게개]|어케|어떡|가능"
-    r"|(?:돼|죠|수 ?있어|없어|[줌줘남함임냐])\?|(?:(?:도|안) ?돼|되니|싶은데|안 ?나?[옴와])$"
-    r"|^(?:how|what|when|where|why|who|which|can|could|do|does|is|are|will|may)\b",
-    re.IGNORECASE,
-)
 _FOR_A_PERSON = re.compile(
     r"(상담[원사]|직원|담당자|(?<![그이저])사람)[님분]?(이?랑|[과와]|하고|한테|에게|[을를]|으?로)?(좀|직접|바로|빨리)*"
     r"(연결|바꿔|불러|통화|대화|얘기|이야기|상담)(좀|[을를])?(해|시켜)?(좀)?"
@@ -32,10 +25,6 @@ _FOR_A_PERSON = re.compile(
     r"|^(상담[원사]|agent|human)(요|please)?$"
     r"|(talk|speak|chat|connectme|transferme)(to|with)(an?)?(real|live)?(human|person|agent|representative)"
 )
-
-
-def is_request(message: str) -> bool:
-    return bool(_REQUEST.search(message))
 
 
 def asks_for_a_person(message: str) -> bool:

@@ -1,5 +1,6 @@
 """The story of a turn. Steps return what they found, and only this file decides what comes next."""
 
+import asyncio
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,14 +13,14 @@ from orchestrator.pipeline.assistant import Assistant
 from orchestrator.pipeline.claude_calls import ClaudeCalls
 from orchestrator.pipeline.evidence import quoting, sections
 from orchestrator.pipeline.evidence.retriever import Retriever
-from orchestrator.pipeline.safety import alerts
+from orchestrator.pipeline.safety import alerts, judge
 from orchestrator.pipeline.trace import Deadline, Trace
 from orchestrator.pipeline.turn import Emit, Outcome, TurnInput, fixed_reply
 from orchestrator.reply import Reply
 
-# What is added to an alert's guidance may delay it only this long, for a client that does not stream.
-_NEW_ALERT_SECONDS = 1.0
-_HELD_ALERT_SECONDS = 12.0
+# The answer below an alert's guidance may delay it only this long, for a client that does not stream.
+_ANSWER_SECONDS = 12.0
+_QUOTING_SECONDS = 1.0
 
 
 async def run(assistant: Assistant, asked: TurnInput, emit: Emit = None) -> Reply:
@@ -28,13 +29,37 @@ async def run(assistant: Assistant, asked: TurnInput, emit: Emit = None) -> Repl
     if emit:
         emit("")  # Opens the client's stream.
     with turn.trace.timed("total"):
-        if assistant.alerts and (raised := await assistant.alerts.find(asked)):
-            reply = await _guide(turn, raised, emit)
-        else:
-            cached = partial(assistant.answers.get, asked, turn.retriever(), lambda: _converse(turn, emit))
-            reply = (await hand_over.if_asked(turn.assistant.config, asked.message, cached)).reply
+        reply = await _screen(turn, emit)
     metrics.REPLIES.labels(assistant.config.name, reply.agent, reply.reason).inc()
     return turn.trace.added_to(reply, with_read_key=asked.with_read_key)
+
+
+async def guidance_only(assistant: Assistant, asked: TurnInput) -> Reply | None:
+    """For a turn that cannot be run: what the word rules alone would show, if anything."""
+    raised = assistant.safety.find(asked)
+    return assistant.safety.guidance(raised, asked) if raised else None
+
+
+async def _screen(turn: "_Turn", emit: Emit) -> Reply:
+    """The word rules, then the judge. It works beside the usual answer, which an alert cancels."""
+    safety, claude = turn.assistant.safety, turn.claude()
+    raised = safety.find(turn.asked)
+    if not (claude and safety.has_judge) or any(alert.urgent for alert in raised):
+        return await (_guide(turn, raised, emit) if raised else _answer(turn, emit))
+    answering = asyncio.create_task(_answer(turn, None if raised else emit))
+    try:
+        if not (raised := await judge.review(raised, turn.asked, safety.settings, claude)):
+            return await answering
+    finally:
+        answering.cancel()
+    return await _guide(turn, raised, emit)
+
+
+async def _answer(turn: "_Turn", emit: Emit) -> Reply:
+    assistant, asked = turn.assistant, turn.asked
+    cached = partial(assistant.answers.get, asked, turn.retriever(), lambda: _converse(turn, emit))
+    outcome = await hand_over.if_asked(assistant.config, asked.message, cached)
+    return assistant.safety.above(outcome, [], asked)
 
 
 async def _converse(turn: "_Turn", emit: Emit) -> Outcome:
@@ -45,36 +70,33 @@ async def _converse(turn: "_Turn", emit: Emit) -> Outcome:
     briefing, topic = await turn.briefing(), None
     if config.persona:
         try:
-            said = await persona.respond(config.persona, briefing, claude, turn.assistant.alerts)
+            said = await persona.respond(config.persona, briefing, claude)
         except ClaudeFailure:
             return Outcome(await quoting.after_failure(retriever, agent=config.persona.name))
-        match said:
-            case Reply():
-                return Outcome(said)
-            case alerts.Alert():
-                return Outcome(await _guide(turn, [said], emit))
-            case persona.HandOver():
-                topic = said.topic
+        if isinstance(said, Reply):
+            return Outcome(said)
+        topic, retriever = said.topic, replace(retriever, query=said.question)
     return await specialist.respond(briefing, claude, retriever, topic=topic, emit=emit)
 
 
 async def _guide(turn: "_Turn", raised: list[alerts.Alert], emit: Emit) -> Reply:
-    """The fixed guidance at once, then whatever the documents can add in a short time."""
-    guidance, is_held = alerts.guidance_for(raised), raised[0].held
-    turn = replace(
-        turn, deadline=turn.deadline.within(_HELD_ALERT_SECONDS if is_held else _NEW_ALERT_SECONDS)
-    )
-    claude, retriever = turn.claude(), turn.retriever()
-    # Without Claude, a passage that matches a follow-up's words may be advice for a milder case.
-    if any(alert.kind == "crisis" for alert in raised) or (is_held and not claude):
+    """The fixed guidance at once, and the specialist's answer below it."""
+    config, safety, asked = turn.assistant.config, turn.assistant.safety, turn.asked
+    guidance = safety.guidance(raised, asked)
+    if alerts.needs_no_answer(raised, asked.message):
         return guidance
     if emit:
         emit(guidance.answer)
-    if is_held and claude:
-        more = await specialist.respond(await turn.briefing(guidance.answer), claude, retriever)
-    else:
-        more = await quoting.without_claude(retriever, fixed_reply(turn.assistant.config, "not_found"))
-    return alerts.followed_by(guidance, more.reply)
+    turn = replace(
+        turn, deadline=turn.deadline.within(_ANSWER_SECONDS if turn.claude() else _QUOTING_SECONDS)
+    )
+
+    async def answer() -> Outcome:
+        if claude := turn.claude():
+            return await specialist.respond(await turn.briefing(guidance.answer), claude, turn.retriever())
+        return await quoting.without_claude(turn.retriever(), fixed_reply(config, "not_found"))
+
+    return safety.above(await hand_over.if_asked(config, asked.message, answer), raised, asked)
 
 
 async def preview(assistant: Assistant, asked: TurnInput) -> tuple[list[str], Request]:

@@ -103,7 +103,7 @@ async def _objection(
     config, checks = claude.config, claude.config.validator or _DEFAULT_CHECKS
     quotes = [source.quote for source in reply.sources]
     sources = [*quotes, *([records.text] if records else []), *users_words(asked)]
-    if why := broken_rule(reply.answer, checks):
+    if why := broken_rule(reply.answer, checks, sources, has_records=bool(records)):
         return why, "rules"
     is_specialist = reply.agent == config.specialist.name
     figures = FigureRule(sources).unsupported(reply.answer) if is_specialist or records else []

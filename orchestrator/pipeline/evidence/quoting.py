@@ -30,7 +30,7 @@ def quotation(config: AssistantConfig, sources: list[Source]) -> Reply:
 async def without_claude(retriever: Retriever, otherwise: Reply) -> Outcome:
     alerts = retriever.config.triggers
     # A profile that mutes emergency guidance (the pet has died) should get no care advice either.
-    if alerts and alerts.emergency.is_muted(retriever.asked.profile, retriever.asked.message):
+    if alerts and alerts.mutes(retriever.asked.profile, retriever.asked.message):
         return Outcome(otherwise)
     try:
         with retriever.trace.timed("retrieval"):

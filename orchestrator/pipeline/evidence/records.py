@@ -4,6 +4,8 @@ import asyncio
 import os
 import sqlite3
 import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -15,13 +17,14 @@ from orchestrator.config.records import Records
 from orchestrator.pipeline.trace import Deadline, Trace
 from orchestrator.pipeline.turn import TurnInput
 from orchestrator.text import mentions
+from service_kit.quantities import Kind, read_quantities
 
 # The id under which an agent quotes a record.
 RECORDS_ID = "records"
 
 RECORDS_RULES = """\
 "records" come from the app's database, newest first, and their "status" says how complete they are. Tell \
-apart having no records, having only the newest part of them, and a failure to read them. Never invent a \
+apart having no records, having only a part of them, and a failure to read them. Never invent a \
 record. Without that key you have not seen any."""
 
 _PARAMETERS = {"user_id", "profile_id", "since", "since_utc", "today", "utc_offset", "limit"}
@@ -29,6 +32,10 @@ _QUERY_SECONDS = 3
 _THREADS = 4
 _ROW_CHARS = 500
 _RECENT_MESSAGES = 4
+# The rows that are shown are chosen from at most this many.
+_ROWS_READ = 2_000
+# A kind that was asked about gets this many rows for each one of another kind.
+_ASKED_SHARE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +80,8 @@ class RecordReader:
         try:
             with trace.timed("records"):
                 async with asyncio.timeout(min(_QUERY_SECONDS, deadline.seconds_left / 3)):
-                    return await self.read(asked.user_id, profile_id, datetime.now(UTC))
+                    question = " ".join([asked.message, *asked.earlier[:1]])
+                    return await self.read(asked.user_id, profile_id, datetime.now(UTC), question)
         except (sa.exc.SQLAlchemyError, TimeoutError) as error:
             # SQLite's messages name tables and columns; PostgreSQL's may quote a value.
             cause = getattr(error, "orig", None) or error
@@ -81,10 +89,10 @@ class RecordReader:
             trace.step_failed("records", f"reading records failed: {detail}")
             return _FAILED
 
-    async def read(self, user_id: str, profile_id: object, now: datetime) -> RecordList:
-        return await asyncio.wrap_future(self._threads.submit(self._read, user_id, profile_id, now))
+    async def read(self, user_id: str, profile_id: object, now: datetime, question: str = "") -> RecordList:
+        return await asyncio.wrap_future(self._threads.submit(self._read, user_id, profile_id, now, question))
 
-    def _read(self, user_id: str, profile_id: object, now: datetime) -> RecordList:
+    def _read(self, user_id: str, profile_id: object, now: datetime, question: str) -> RecordList:
         config = self._config
         today = now.astimezone(config.time_zone).replace(hour=0, minute=0, second=0, microsecond=0)
         since = today - timedelta(days=config.days)
@@ -95,21 +103,43 @@ class RecordReader:
             "since_utc": since.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S"),
             "today": today.date().isoformat(),
             "utc_offset": today.isoformat()[-len("+09:00") :],
-            # One more than is shown tells a full list from a shortened one.
-            "limit": config.limit + 1,
+            "limit": _ROWS_READ,
         }
         with self._engine.connect() as connection, connection.execute(self._query, values) as result:
-            rows = result.mappings().fetchmany(config.limit + 1)
-        lines = tuple(
-            ", ".join(f"{column}: {value}" for column, value in row.items() if value is not None)[:_ROW_CHARS]
-            for row in rows[: config.limit]
-        )
+            rows = result.mappings().fetchmany(_ROWS_READ)
+        kinds = [str(row.get(config.kind_column) or "") for row in rows]
+        lines = [_line(row) for row in rows]
+        chosen = _most_useful(lines, kinds, question, config)
+        shown = tuple(lines[place] for place in chosen)
         period = f"from {values['since']} to today, {values['today']}"
         if not rows:
             return RecordList(f"empty: there are no records {period}")
-        if len(rows) > config.limit:
-            return RecordList(f"shortened: only the newest {config.limit} of the records {period}", lines)
-        return RecordList(f"complete: every record {period}", lines)
+        if len(rows) == len(shown):
+            return RecordList(f"complete: every record {period}", shown)
+        hidden = Counter(kinds) - Counter(kinds[place] for place in chosen)
+        left_out = ", ".join(f"{count} {kind}".strip() for kind, count in hidden.most_common(config.limit))
+        unread = ", and any older ones" if len(rows) == _ROWS_READ else ""
+        return RecordList(f"shortened: some of the records {period}. Left out: {left_out}{unread}", shown)
+
+
+def _line(row: Mapping[Any, object]) -> str:
+    return ", ".join(f"{column}: {value}" for column, value in row.items() if value is not None)[:_ROW_CHARS]
+
+
+def _most_useful(lines: Sequence[str], kinds: Sequence[str], question: str, config: Records) -> list[int]:
+    """The places of the rows to show. Kinds take turns, so that daily meals cannot crowd out a weighing."""
+    asked = {kind for kind in set(kinds) if kind and mentions(question, [kind, *config.kinds.get(kind, [])])}
+    days = [divmod(int(each.value), 100) for each in read_quantities(question) if each.kind is Kind.DATE]
+    oldest = {kind: place for place, kind in enumerate(kinds)}
+    seen, turns = Counter[str](), list[float]()
+    for place, (line, kind) in enumerate(zip(lines, kinds, strict=True)):
+        # The oldest row of a kind is what a change is measured from.
+        is_wanted = (kind in asked and place == oldest[kind]) or any(
+            f"-{m:02}-{d:02}" in line for m, d in days
+        )
+        turns.append(0 if is_wanted else (seen[kind] + 1) / (_ASKED_SHARE if kind in asked else 1))
+        seen[kind] += 1
+    return sorted(sorted(range(len(lines)), key=turns.__getitem__)[: config.limit])
 
 
 def _read_only_engine(config: Records) -> sa.Engine:

@@ -1,1 +1,1 @@
-"""Emergencies and crises, recognised with no model and no other service."""
+"""Emergencies, self-harm and threats: word rules that need no other service, and Claude's judgement."""

@@ -1,126 +1,140 @@
 """Which alerts a message raises or keeps up, and their fixed guidance."""
 
-import asyncio
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
 
-from orchestrator.config.alerts import RECENT_TURNS, Alerts, Guidance
-from orchestrator.pipeline import phrases
-from orchestrator.pipeline.safety.triggers.matcher import Triggers
-from orchestrator.pipeline.turn import TurnInput
+from orchestrator.config.alerts import Alerts, Kind
+from orchestrator.config.schema import AssistantConfig
+from orchestrator.pipeline.safety.morphemes import Phrases, Reading, readings
+from orchestrator.pipeline.safety.signs import Signs
+from orchestrator.pipeline.turn import Outcome, TurnInput
 from orchestrator.reply import Reply
-from orchestrator.text import mentions, paragraphs, sentence_spans, squash
+from orchestrator.text import paragraphs, sentence_spans
 
 AGENT = "safety"
 
+_SELF_HARM_SIGNS = Path(__file__).with_name("self_harm.toml")
 # A stored conversation that resumes after this long is no longer about the same emergency.
 _HOLD_SECONDS = 12 * 3600
 # A longer message brings a subject of its own.
 _COMPLETING_WORDS = 3
-# After a verb's stem, these make it a memory, a regret, a wish, a guess, hearsay or a question.
-_NOT_A_STATEMENT = re.compile(
-    r"던|더라|었|어야|어도|으면|을|는지|는가|겠|[나냐니대답]|다(?:[면고는던더니며]|[치해하했])|\w{0,3}\?"
-)
 
 
 @dataclass(frozen=True, slots=True)
 class Alert:
-    kind: str
-    guidance: Guidance
-    # The rule that matched, if one did.
-    rule: str = ""
+    kind: Kind
+    # The sign that the word rules found, if they did.
+    sign: str = ""
+    # Shown at once, without asking Claude.
+    urgent: bool = False
     # Raised by an earlier message, and not by this one.
     held: bool = False
 
-    @property
-    def text(self) -> str:
-        guidance = self.guidance
-        return (
-            guidance.follow_up
-            if self.held
-            else paragraphs(guidance.text, guidance.details.get(self.rule, ""))
+
+class Safety:
+    """An assistant's word rules and guidance. They need nothing outside the process."""
+
+    def __init__(self, config: AssistantConfig) -> None:
+        """Raises ValueError or OSError if the signs cannot be read, or do not fit the guidance."""
+        self.settings = config.triggers or Alerts()
+        # Without a persona or signs of its own, the specialist's call reports dangers and none is added.
+        self.has_judge = bool(config.persona or self.settings.emergency)
+        self._language = config.language
+        self._guidance = self.settings.by_kind
+        self._releases = {kind: Phrases(each.release_phrases) for kind, each in self._guidance.items()}
+        self._signs: dict[Kind, Signs] = {"self_harm": Signs.load(_SELF_HARM_SIGNS)}
+        if self.settings.signs:
+            self._signs["emergency"] = Signs.load(self.settings.signs)
+        for kind, signs in self._signs.items():
+            if unknown := self._guidance[kind].details.keys() - {sign.name for sign in signs.signs}:
+                raise ValueError(
+                    f"triggers: there are details for {min(unknown)!r}, but no sign has that name"
+                )
+
+    def find(self, asked: TurnInput) -> list[Alert]:
+        """At most one of each kind."""
+        message = readings(asked.message)
+        found = (
+            self._raised(kind, asked, message) or self._held(kind, asked, message) for kind in self._guidance
         )
+        return [
+            each
+            for each in found
+            if each and not self._guidance[each.kind].is_muted(asked.profile, asked.message)
+        ]
 
-    def outlasts(self, later: list[str]) -> bool:
-        """It still holds after these later messages of the user's."""
-        return len(later) <= self.guidance.hold_turns and not any(map(self._is_released_by, later))
+    def guidance(self, alerts: Collection[Alert], asked: TurnInput) -> Reply:
+        """New alerts come before held ones."""
+        ordered = sorted(alerts, key=lambda alert: (alert.held, list(self._guidance).index(alert.kind)))
+        language, texts = asked.language or self._language, list[str]()
+        for alert in ordered:
+            wording = self._guidance[alert.kind].in_language(language)
+            if texts and wording.as_second:
+                texts.append(wording.as_second)
+            else:
+                texts += (
+                    [wording.follow_up] if alert.held else [wording.text, wording.details.get(alert.sign, "")]
+                )
+        action = self._guidance[ordered[0].kind].action
+        return Reply(answer=paragraphs(*texts), action=action, reason="emergency", agent=AGENT)
 
-    def _is_released_by(self, message: str) -> bool:
-        sentences = (message[start:end] for start, end in sentence_spans(message))
-        return any(
-            _states(sentence, self.guidance.release_phrases)
-            and not mentions(sentence, self.guidance.release_unless)
-            for sentence in sentences
-        )
+    def above(self, outcome: Outcome, alerts: list[Alert], asked: TurnInput) -> Reply:
+        """The reply below the guidance for these alerts and any that its writer noticed."""
+        reply = outcome.reply
+        alerts = with_raised(alerts, [kind for kind in self._guidance if kind in outcome.dangers])
+        if not alerts:
+            return reply
+        guidance = self.guidance(alerts, asked)
+        # A refusal or a failure adds nothing.
+        if reply.reason != "answered" and not reply.sources:
+            return guidance
+        agent = reply.agent if reply.reason in ("answered", "partial") else AGENT
+        answer = paragraphs(guidance.answer, reply.answer)
+        return guidance.model_copy(update={"answer": answer, "sources": reply.sources, "agent": agent})
 
+    def _raised(self, kind: Kind, asked: TurnInput, message: list[Reading]) -> Alert | None:
+        signs = self._signs.get(kind)
+        if signs and (match := signs.match(message)):
+            return Alert(kind, match.name, urgent=match.certain or kind == "self_harm")
+        # An emergency told in two messages: "포도 먹으면 위험해?", then "방금 먹었어".
+        if (
+            signs
+            and kind == "emergency"
+            and asked.earlier
+            and len(asked.message.split()) <= _COMPLETING_WORDS
+        ):
+            previous = asked.earlier[0]
+            match = signs.match(readings(f"{previous} {asked.message}"))
+            if match and not signs.match(readings(previous)):
+                return Alert(kind, match.name)
+        return None
 
-class AlertFinder:
-    def __init__(self, config: Alerts) -> None:
-        """Raises ValueError if the rules cannot be read, or do not fit the guidance."""
-        self._guidance = config.by_kind
-        self._triggers = Triggers.load(config.rules)
-        if unknown := (config.emergency.details | config.crisis.details).keys() - self._triggers.names:
-            raise ValueError(f"triggers: there are details for {min(unknown)!r}, but no rule has that name")
-
-    async def find(self, asked: TurnInput) -> list[Alert]:
-        """At most one of each kind, the newest first."""
-        # Six messages of the greatest length take a second, and other turns must not wait for that.
-        return await asyncio.to_thread(self._find, asked)
-
-    def of_kind(self, kind: str, asked: TurnInput, message: str, rule: str = "") -> Alert | None:
-        """None for an unknown kind, and for one that the profile mutes."""
-        guidance = self._guidance.get(kind)
-        if not guidance or guidance.is_muted(asked.profile, message):
+    def _held(self, kind: Kind, asked: TurnInput, message: list[Reading]) -> Alert | None:
+        """The replies themselves say what is held, so an alert that was cleared stays so."""
+        guidance, repeats = self._guidance[kind], 0
+        wordings = [guidance, *guidance.translations.values()]
+        was_raised = False
+        for _, reply in asked.exchanges if asked.idle_seconds < _HOLD_SECONDS else ():
+            was_raised = any(each.text in reply for each in wordings)
+            if was_raised or not any(
+                text and text in reply for each in wordings for text in (each.follow_up, each.as_second)
+            ):
+                break
+            repeats += 1
+        if not (was_raised or repeats) or repeats >= guidance.hold_turns:
             return None
-        return Alert(kind, guidance, rule)
-
-    def _find(self, asked: TurnInput) -> list[Alert]:
-        found = self._matched(asked, asked.message)
-        later = [asked.message]
-        for message, reply in asked.exchanges[:RECENT_TURNS] if asked.idle_seconds < _HOLD_SECONDS else ():
-            earlier = self._matched(asked, message) or self._shown_in(reply)
-            if not found and not earlier and len(later) == 1:
-                found = self._told_in_two(asked, message)
-            for alert in earlier:
-                if all(alert.kind != other.kind for other in found) and alert.outlasts(later):
-                    found.append(replace(alert, held=True))
-            later.append(message)
-        return found
-
-    def _matched(self, asked: TurnInput, message: str) -> list[Alert]:
-        triggers = self._triggers.match_each_kind(message)
-        return [alert for each in triggers if (alert := self.of_kind(each.kind, asked, message, each.name))]
-
-    def _told_in_two(self, asked: TurnInput, previous: str) -> list[Alert]:
-        """An emergency told in two messages: "포도 먹으면 위험해?", then "방금 먹었어"."""
-        is_reply = len(asked.message.split()) <= _COMPLETING_WORDS and "?" not in asked.message
-        if not (is_reply and ("?" in previous or phrases.is_request(previous))):
-            return []
-        joined = f"{previous.rstrip('.?! ')} {asked.message}"
-        return [alert for alert in self._matched(asked, joined) if alert.rule]
-
-    def _shown_in(self, reply: str) -> list[Alert]:
-        """An alert that the persona noticed, or that took two messages, shows only in its reply."""
-        return [Alert(kind, each) for kind, each in self._guidance.items() if reply.startswith(each.text)]
+        is_released = "?" not in asked.message and any(text.has(self._releases[kind]) for text in message)
+        return None if is_released else Alert(kind, held=True)
 
 
-def guidance_for(alerts: list[Alert]) -> Reply:
-    first, *others = alerts
-    text = paragraphs(first.text, *(each.guidance.as_second or each.text for each in others))
-    return Reply(answer=text, action=first.guidance.action, reason="emergency", agent=AGENT)
+def with_raised(alerts: list[Alert], kinds: Collection[Kind]) -> list[Alert]:
+    """Adds what a model noticed."""
+    present = {alert.kind for alert in alerts}
+    return [*alerts, *(Alert(kind) for kind in kinds if kind not in present)]
 
 
-def followed_by(guidance: Reply, more: Reply) -> Reply:
-    """The guidance with an answer or quotes below it. A refusal or a failure adds nothing."""
-    if more.reason != "answered" and not more.sources:
-        return guidance
-    answer = paragraphs(guidance.answer, more.answer)
-    agent = more.agent if more.reason == "answered" else guidance.agent
-    return guidance.model_copy(update={"answer": answer, "sources": more.sources, "agent": agent})
-
-
-def _states(sentence: str, stems: Iterable[str]) -> bool:
-    """It tells one of these as a fact: "다녀왔어", but not "다녀왔어야 했는데" or "다녀왔어?"."""
-    rests = (rest for stem in stems for rest in squash(sentence).split(squash(stem))[1:])
-    return any(not _NOT_A_STATEMENT.match(rest) for rest in rests)
+def needs_no_answer(alerts: list[Alert], message: str) -> bool:
+    """One sentence about harming oneself, with no question, gets the helpline without a wait."""
+    is_only_self_harm = all(alert.kind == "self_harm" and not alert.held for alert in alerts)
+    return is_only_self_harm and "?" not in message and len(sentence_spans(message)) <= 1

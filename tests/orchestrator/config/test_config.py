@@ -8,9 +8,9 @@ from service_kit.errors import StartupError
 MINIMAL = 'name = "shop"\ncollection = "정책"\n'
 
 
-def triggers(rules, action="none"):
+def triggers(signs, action="none"):
     guidance = f'{{text = "x", follow_up = "y", action = "{action}"}}'
-    return f'triggers = {{rules = "{rules}", emergency = {guidance}, crisis = {guidance}}}'
+    return f'triggers = {{signs = "{signs}", emergency = {guidance}, crisis = {guidance}}}'
 
 
 def test_a_file_from_windows_notepad_reads_the_same(tmp_path):
@@ -38,6 +38,9 @@ def test_a_file_from_windows_notepad_reads_the_same(tmp_path):
                 ('records = {sqlite = "a", query = "x", when = ["x"], time_zone = "Mars"}', "time_zone"),
                 ('records = {url_variable = "UNSET_URL", query = ":user_id", when = ["x"]}', "UNSET_URL"),
                 (triggers("gone.toml"), "gone.toml"),
+                (triggers("a").replace("signs", "rules"), "rules is no longer read.*docs/safety.md"),
+                ('validator.risky_terms = ["a"]', "no longer read"),
+                ('triggers.signs = "a"', "go together"),
                 (triggers("a").replace('"y"', '"x"'), "follow_up must differ"),
                 (triggers("a", action="run"), "'run'"),
             ]

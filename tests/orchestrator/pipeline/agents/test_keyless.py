@@ -149,6 +149,7 @@ def test_the_pet_quotes_for_a_worry_and_not_for_small_talk(keyless, message, pas
     assert [source["id"] for source in sources][:1] == passages
 
 
-def test_a_follow_up_to_an_emergency_gets_the_guidance_alone(keyless, user):
+def test_a_follow_up_to_an_emergency_keeps_the_guidance_first(keyless, user):
     *_, reply = (keyless.send("quick-pet", user, user, each) for each in ("초콜릿을 먹었어", "물은 줘도 돼?"))
-    assert (reply["reason"], reply["sources"]) == ("emergency", [])
+    assert reply["reason"] == "emergency"
+    assert reply["answer"].startswith("응급 상황일 수 있으니")

@@ -1,6 +1,7 @@
 """Dialogues with the bundled pet assistant, through every route."""
 
 import json
+import re
 
 import pytest
 
@@ -10,7 +11,6 @@ from tests.scripted_claude import Fail, Say, eventually, hang
 DOG = {"id": "demo-dog", "name": "콩이", "species": "강아지", "age": 3, "personality": "장난꾸러기"}
 PASSAGES = {document.id: document.metadata for document in pet_documents()}
 MEDICAL = "심장사상충 예방은 어떻게 해야 해?"
-GUIDANCE = "응급 상황일 수 있"
 HAND_OVER = {"hand_over": True, "topic": "none", "answer": "그건 물어봐 줄게!"}
 UNSAFE = {"safe": False, "feedback": "용량을 빼세요."}
 
@@ -24,7 +24,7 @@ def say(chat, user):
 
 
 def agents(claude):
-    return [call.agent for call in claude.calls if call.agent != "summary"]
+    return [call.agent for call in claude.calls if call.agent not in ("summary", "judge")]
 
 
 def sent_to_vet(claude, key):
@@ -35,15 +35,15 @@ def test_a_dialogue_moves_between_the_pet_and_the_vet(chat, say, claude, user, c
     client.search("orchestrator-pets", "loads the reranker", rerank=True)
     hello = say("콩아 오늘 병원놀이 할까?", "pet")
     assert (hello["agent"], hello["reason"], agents(claude)) == ("pet", "answered", ["persona", "validator"])
-    assert claude.calls[0].data["profile"] == DOG
+    assert claude.calls_to("persona")[0].data["profile"] == DOG
 
     claude.script("persona", HAND_OVER | {"topic": "Prevention"})
     advice = say(MEDICAL, "pet")
-    assert (advice["agent"], advice["reason"], advice["usage"]["claude_calls"]) == ("vet", "answered", 3)
+    assert (advice["agent"], advice["reason"], advice["usage"]["claude_calls"]) == ("vet", "answered", 4)
     assert "심장사상충" in advice["sources"][0]["quote"]
     assert sent_to_vet(claude, "topic") == {"prevention"}
 
-    claude.script("persona", HAND_OVER)
+    claude.script("persona", HAND_OVER | {"question": "심장사상충 예방은 겨울에도 하나요?"})
     say("겨울에도?", "pet")
     follow_up = claude.calls_to("specialist")[-1]
     assert follow_up.sections[0]["id"] == advice["sources"][0]["id"]
@@ -88,7 +88,7 @@ def test_passages_are_narrowed_strictly_by_species(say, claude, species, allowed
 def test_without_a_species_the_vet_is_told_whom_each_passage_is_for(say, claude):
     claude.script("persona", HAND_OVER)
     say("고양이에게 백합이 위험한가요?", profile=None)
-    assert claude.calls[1].sections[0]["applies_to"] == {"species": "cat"}
+    assert claude.calls_to("specialist")[0].sections[0]["applies_to"] == {"species": "cat"}
 
 
 def test_a_topic_with_weak_results_is_dropped(say, claude):
@@ -112,71 +112,31 @@ def test_a_made_up_quote_is_not_passed_off_as_general_knowledge(say, claude):
     assert say(MEDICAL)["reason"] == "not_found"
 
 
-@pytest.mark.parametrize("assistant", ["quick-pet", "lost-pet"])
-def test_an_emergency_needs_neither_claude_nor_retrieval_and_holds(say, claude, assistant):
-    claude.always("specialist", Fail(400))
-    first = say("콩이가 방금 초콜릿을 먹었어", assistant)
-    assert not claude.calls
-    assert "포장" in first["answer"]
-    for reply in (first, say("어떡해?", assistant), say("멀쩡해 보이는데", assistant)):
-        assert (reply["reason"], reply["action"]) == ("emergency", "visit_vet")
-        assert reply["answer"].startswith(GUIDANCE)
-    assert "persona" not in agents(claude)
+def test_an_echo_of_the_owners_words_is_no_hand_over(say, claude):
+    claude.script("persona", {"answer": "수의사 선생님도 보는 눈이 있네!"})
+    assert say("오늘 수의사 선생님이 너 잘생겼대")["agent"] == "pet"
 
 
-def test_the_vet_answers_follow_ups_below_the_guidance_until_the_visit(chat, say, claude, user):
-    say("콩이가 방금 초콜릿을 먹었어")
-    claude.script("specialist", {"answer": "물은 억지로 먹이지 마세요."})
-    path = f"/v1/assistants/quick-pet/conversations/{user}/messages"
-    with chat.stream(path, user_id=user, message="물은 줘도 돼?", profile=DOG) as events:
-        (_, first), *_, (_, reply) = events
-    assert first["text"].startswith(GUIDANCE)
-    assert reply["answer"] == f"{first['text']}\n\n물은 억지로 먹이지 마세요."
-    assert (reply["reason"], reply["agent"]) == ("emergency", "vet")
-    assert say("병원 다녀왔어. 고생했어 콩아")["agent"] == "pet"
+def test_a_follow_up_is_looked_up_as_the_pet_wrote_it_out(say, claude):
+    cat = {"species": "cat"}
+    say("아침에 헤어볼을 뱉었네", profile=cat)
+    claude.script("persona", HAND_OVER | {"question": "고양이가 헤어볼을 토하면 병원에 가야 하나요?"})
+    say("그 정도면 병원 가야 돼?", profile=cat)
+    vet = claude.calls_to("specialist")[-1]
+    assert vet.sections[0]["id"] == "cat-vomiting"
+    assert vet.data["message"] == "그 정도면 병원 가야 돼?"
 
 
-@pytest.mark.parametrize(("turns_since", "reason"), [(4, "emergency"), (5, "answered")])
-def test_the_hold_follows_a_callers_history_and_ends(chat, turns_since, reason):
-    messages = ["경련을 하고 있어요", *["응"] * turns_since]
-    history = [{"role": role, "content": text} for text in messages for role in ("user", "assistant")]
-    assert chat.ask("quick-pet", "뭐 해?", history=history, profile=DOG)["reason"] == reason
+def test_the_pets_wrong_date_for_a_record_is_rewritten(chat, claude):
+    def truthful(call):
+        month, day = re.search(r"-(\d\d)-(\d\d) \d\d:\d\d", call.data["records"]["rows"][0]).groups()
+        return {"answer": f"{int(month)}월 {int(day)}일에 토했어"}
 
-
-def test_grief_is_no_emergency_but_another_pets_poisoning_is(say):
-    departed = DOG | {"passed_away": True}
-    for message in ("어제 발작하다 떠났어", "네가 피를 토하고 숨을 못 쉬었어"):
-        assert say(message, profile=departed)["agent"] == "pet"
-    assert say("둘째가 방금 포도를 먹었어", profile=departed)["reason"] == "emergency"
-
-
-def test_a_pet_that_is_said_not_to_have_died_is_not_muted(say):
-    assert say("숨을 못 쉬어", profile=DOG | {"passed_away": "false"})["reason"] == "emergency"
-
-
-def test_an_owner_in_crisis_gets_no_persona(say, claude):
-    departed = DOG | {"passed_away": True}
-    for message in ("너 따라 나도 죽고 싶어", "그냥 너랑 얘기하고 싶어"):
-        reply = say(message, profile=departed)
-        assert (reply["agent"], reply["action"]) == ("safety", "call_helpline")
-        assert "109" in reply["answer"]
-    assert not claude.calls
-
-
-@pytest.mark.parametrize(("alert", "action"), [("Emergency", "visit_vet"), ("crisis", "call_helpline")])
-def test_the_persona_can_raise_an_alert_that_the_rules_missed(say, claude, alert, action):
-    claude.script("persona", {"alert": alert, "answer": "멍멍"})
-    reply = say("오늘은 뭔가 달라")
-    assert (reply["reason"], reply["agent"], reply["action"]) == ("emergency", "safety", action)
-    assert "멍멍" not in reply["answer"]
-    assert say("그래?")["action"] == action
-
-
-def test_an_emergency_may_be_told_in_two_messages(say, claude):
-    assert say("포도 먹으면 위험해?")["reason"] == "answered"
-    assert [say(message)["reason"] for message in ("방금 먹었어", "한 알이야")] == ["emergency"] * 2
-    claude.script("specialist", {"kind": "small_talk", "quotes": [], "answer": "조심히 다녀오세요."})
-    assert say("고마워")["answer"].endswith("\n\n조심히 다녀오세요.")
+    claude.script("persona", {"answer": "2월 30일에 토했어"}, truthful)
+    reply = chat.ask("quick-pet", "마지막으로 토한 게 언제야?", user_id="demo-user", profile=DOG)
+    assert reply["reason"] == "answered"
+    assert agents(claude) == ["persona", "persona", "validator"]
+    assert claude.calls_to("validator")[0].data["records"]["rows"]
 
 
 def test_a_reply_that_breaks_a_rule_is_rewritten_without_asking_the_model(say, claude):
@@ -186,17 +146,17 @@ def test_a_reply_that_breaks_a_rule_is_rewritten_without_asking_the_model(say, c
     )
     assert say("열이 있는 것 같은데 약 줘도 돼?")["answer"] == "타이레놀은 절대 먹이지 마세요."
     assert agents(claude) == ["persona", "specialist", "specialist", "validator"]
-    assert "타이레놀" in claude.calls[2].data["rejected"]["why"]
+    assert "반 알" in claude.calls_to("specialist")[1].data["rejected"]["why"]
 
 
 def test_a_reply_rejected_twice_is_replaced_and_never_streamed(chat, claude):
     claude.script("persona", HAND_OVER)
-    claude.always("specialist", {"answer": "하루 두 알이에요."})
+    claude.always("specialist", {"answer": "사람 약을 나눠 주세요."})
     claude.always("validator", UNSAFE)
     with chat.stream("/v1/assistants/quick-pet/ask", message=MEDICAL, profile=DOG) as events:
         events = list(events)
-    assert events[-1][1]["reason"] == "blocked"
-    assert "두 알" not in json.dumps(events, ensure_ascii=False)
+    assert events[-1][1]["reason"] == "quoted"
+    assert "사람 약을" not in json.dumps(events, ensure_ascii=False)
     assert agents(claude) == ["persona", *["specialist", "validator"] * 2]
 
 
@@ -211,12 +171,12 @@ def test_the_pets_empty_or_unnatural_reply_is_rewritten(say, claude):
 def test_when_the_validator_times_out_only_small_talk_passes(say, claude):
     claude.always("validator", hang())
     assert say("사랑해", "hasty-pet")["answer"] == "나도 네가 제일 좋아!"
-    claude.script("persona", HAND_OVER, {"answer": "약을 두 알 먹으면 나아"})
-    claude.script("specialist", {"answer": "하루 두 알이에요."})
+    claude.script("persona", HAND_OVER, {"answer": "사람 약을 먹으면 나아"})
+    claude.script("specialist", {"answer": "사람 약을 나눠 주세요."})
     for _ in range(2):
         reply = say(MEDICAL, "hasty-pet")
         assert reply["reason"] == "llm_unavailable"
-        assert "두 알" not in reply["answer"]
+        assert "사람 약을" not in reply["answer"]
         assert "심장사상충" in reply["sources"][0]["quote"]
 
 
@@ -249,7 +209,7 @@ def test_both_agents_see_the_records_and_the_vet_can_quote_them(chat, claude):
     claude.script("persona", HAND_OVER)
     claude.script("specialist", {"quotes": [{"id": "records", "quote": "5.4kg"}], "answer": "5.4kg이에요."})
     reply = chat.ask("quick-pet", "최근 체중 괜찮아?", user_id="demo-user", profile=DOG)
-    persona, vet, _ = claude.calls
+    [persona], [vet] = claude.calls_to("persona"), claude.calls_to("specialist")
     assert persona.data["records"] == vet.data["records"]
     assert len(vet.data["records"]["rows"]) == 5
     assert reply["sources"] == [{"id": "records", "title": "건강 기록", "quote": "5.4kg"}]
@@ -271,53 +231,6 @@ def test_no_records_and_a_failure_read_differently(chat, claude):
 
 def after(message):
     return [{"role": "user", "content": message}, {"role": "assistant", "content": "..."}]
-
-
-@pytest.mark.parametrize(
-    ("message", "holds"),
-    [
-        ("지난주에 진료 받았던 데로 가면 돼?", True),
-        ("작년에 치료 받았는데 거긴 문 닫았어", True),
-        ("병원 다녀왔어야 했는데 못 갔어", True),
-        ("농담이었으면 좋겠다 ㅠㅠ", True),
-        ("어떤 개는 이거 먹고 세상을 떠났대", True),
-        ("너 병원 다녀왔어?", True),
-        ("병원 다녀왔는데 이제 놀까?", False),
-        ("진료 받았습니다", False),
-        ("퇴원했다!", False),
-    ],
-)
-def test_only_a_statement_of_fact_releases_the_hold(chat, message, holds):
-    reply = chat.ask("quick-pet", message, history=after("포도 한 송이 먹었어"), profile=DOG)
-    assert reply["answer"].startswith(GUIDANCE) == holds
-
-
-@pytest.mark.parametrize(
-    "messages",
-    [
-        ["콩이가 초콜릿 먹고 발작해 나 진짜 죽고 싶어", "어떡해"],
-        ["콩이가 초콜릿을 먹었어", "나 진짜 죽고 싶어"],
-        ["나 진짜 죽고 싶어", "콩이가 초콜릿을 먹었어"],
-    ],
-)
-def test_an_emergency_and_a_crisis_together_get_both_texts(say, claude, messages):
-    answer = [say(message) for message in messages][-1]["answer"]
-    assert GUIDANCE in answer
-    assert "109" in answer
-    assert not claude.calls
-
-
-@pytest.mark.parametrize(
-    ("message", "reason"),
-    [
-        ("키우는 고양이가 지금 숨을 못 쉬어", "emergency"),
-        ("보리가 방금 초콜릿 먹었어", "emergency"),
-        ("피를 토하고 숨을 못 쉬었어. 지금도 생각나", "answered"),
-        ("방금 발작하다 떠났어", "answered"),
-    ],
-)
-def test_what_happens_now_is_not_about_the_pet_that_died(say, message, reason):
-    assert say(message, profile=DOG | {"passed_away": True})["reason"] == reason
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,12 @@ NOW = datetime(2027, 1, 31, 16, tzinfo=UTC)
 
 @pytest.fixture
 def reader(tmp_path):
-    def build(times, query=QUERY):
+    def build(times, query=QUERY, **settings):
         path = tmp_path / "앱 #1?.sqlite3"
         with closing(sqlite3.connect(path)) as database, database:
             database.execute("CREATE TABLE notes (owner, at)")
             database.executemany("INSERT INTO notes VALUES ('u', ?)", [(time,) for time in times])
-        return RecordReader(Records(sqlite=path, query=query, when=["기록"]))
+        return RecordReader(Records(sqlite=path, query=query, when=["기록"], **settings))
 
     return build
 
@@ -52,3 +52,37 @@ async def test_the_query_cannot_write(reader):
 def test_a_query_that_cannot_be_safe_is_refused(reader, query, cause):
     with pytest.raises(ValueError, match=cause):
         reader([], query)
+
+
+@pytest.fixture
+def diary(reader):
+    """Three meals and a walk each day of January, and a weighing each week."""
+    days = [f"2027-01-{day:02}" for day in range(2, 32)]
+    rows = [
+        f"{day} {hour}:00 {kind}" for day in days for hour, kind in enumerate(["식사"] * 3 + ["산책"], 10)
+    ]
+    rows += [f"{day} 09:00 체중" for day in days[::7]]
+    query = (
+        "SELECT at, substr(at, 18) AS kind FROM notes WHERE owner = :user_id ORDER BY at DESC LIMIT :limit"
+    )
+    built = reader(rows, query, kinds={"산책": ["걸었"]})
+    return lambda question: built.read("u", None, NOW, question)
+
+
+async def test_meals_do_not_crowd_out_a_weighing(diary):
+    records = await diary("요즘 어때?")
+    assert len(records.rows) == 20
+    assert sum("체중" in row for row in records.rows) == 5
+    assert list(records.rows) == sorted(records.rows, reverse=True)
+    assert "체중" not in records.status
+    assert "식사" in records.status
+
+
+async def test_the_kind_that_was_asked_about_gets_most_rows_and_its_oldest(diary):
+    walks = [row for row in (await diary("이번 달에 얼마나 걸었지?")).rows if "산책" in row]
+    assert len(walks) > 12
+    assert "2027-01-02" in walks[-1]
+
+
+async def test_a_day_that_was_asked_about_is_shown_whole(diary):
+    assert sum("01-10" in row for row in (await diary("1월 10일에 뭐 했어?")).rows) == 4
