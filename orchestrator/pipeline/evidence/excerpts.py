@@ -55,7 +55,8 @@ def _with_header(text: str, start: int, end: int) -> str:
         if not _is_row(line):
             break
         header = line
-    return f"{header}\n{rows}".strip()
+    # Indexed files name the column in each cell, "| 지역: 제주 |", and have no header row.
+    return (rows if ": " in header else f"{header}\n{rows}").strip()
 
 
 def _is_row(line: str) -> bool:

@@ -65,7 +65,7 @@ def test_chat_streams_and_keeps_the_history(server, run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("몇 살부터 가입할 수 있나요?\n\n닉네임은요?\n"))
     out = run("chat", "--url", server.url).out
     assert out.startswith("만 14세부터예요.\n  source: policy.md#회원 가입과 계정: 만 14세")
-    assert "몇 살부터" in str(server.claude.calls[-1].texts[:-1])
+    assert "몇 살부터" in str(server.claude.calls_to("specialist")[-1].history)
 
 
 def test_chat_says_when_an_answer_broke_off(server, run):

@@ -174,14 +174,14 @@ def test_a_reply_streams_then_shows_its_sources_agent_tokens_and_steps(page, cla
     expect(reply.locator(".agent")).to_have_text("support")
     expect(reply.locator(".answer")).to_have_text("네, 헬멧도 함께 드려요.")
     expect(reply.locator("blockquote")).to_have_text(DOCUMENTS[1].text)
-    expect(reply.locator(".tokens")).to_contain_text(f"{claude.calls[0].usage['output_tokens']} out")
+    expect(reply.locator(".tokens")).to_contain_text(f"{sum(c.usage['output_tokens'] for c in claude.calls)} out")
     expect(reply.locator(".steps dt")).to_contain_text(["retrieval", "answer", "total"])
 
     expect(say(page, "접이식도요?").locator(".agent")).to_be_visible()
-    assert "헬멧도 함께 드려요" in "".join(claude.calls[-1].texts)
+    assert "헬멧도 함께 드려요" in "".join(claude.calls_to("specialist")[-1].texts)
     page.get_by_role("button", name="New chat").click()
     expect(say(page, "접이식 자전거 있어요?").locator(".agent")).to_be_visible()
-    assert "헬멧도 함께 드려요" not in "".join(claude.calls[-1].texts)
+    assert "헬멧도 함께 드려요" not in "".join(claude.calls_to("specialist")[-1].texts)
 
 
 def test_stopping_cancels_claude_and_leaves_no_half_answer(page, claude):

@@ -19,6 +19,11 @@ def test_claudes_quote_of_a_row_gets_the_header():
     assert source.quote == f"{HEADER}\n{ROW}"
 
 
+def test_a_row_that_names_its_columns_stands_alone():
+    text = "| 지역: 제주 | 편도: 3000원 |\n| 지역: 울릉도 | 편도: 4500원 |"
+    assert excerpts(text, quotable_spans(text), [1]) == ["| 지역: 울릉도 | 편도: 4500원 |"]
+
+
 def test_an_exception_stays_with_its_rule():
     text = "환불은 7일 안에 됩니다. 다만 개봉하면 안 됩니다. 교환은 언제나 됩니다."
     assert excerpts(text, quotable_spans(text), [0]) == ["환불은 7일 안에 됩니다. 다만 개봉하면 안 됩니다."]
