@@ -55,6 +55,7 @@ _ENDS = (
 _SPACED_UNIT = f"[ -]?{_UNIT}(?:(?<![가-힣])|{_ENDS})"
 _FORMS = {
     "full_date": rf"(?P<y>(?:19|20)[0-9]{{2}})[-./] ?(?P<m>{_MONTH})[-./] ?(?P<d>{_DAY})(?![0-9])",
+    "part_of_a_pill": r"(?P<above>[1-3])/(?P<below>[2-8]) ?(?P<unit>알|정(?!도)|포|tablet|pill|tsp|티?스푼)",
     "date": rf"(?P<m>{_MONTH})(?:월 ?(?=[0-9]+일)|/)(?P<d>{_DAY})(?![0-9/])일?",
     "month_first": rf"(?P<m>{_MONTH_NAME})\.? (?P<d>{_DAY})(?:st|nd|rd|th)?\b",
     "day_first": rf"(?P<d>{_DAY})(?:st|nd|rd|th)? (?:of )?(?P<m>{_MONTH_NAME})\b",
@@ -74,7 +75,7 @@ _FORMS = {
     ),
     # 만일, 천장, 사원, 이 분 and 한번 are words, not quantities.
     "words": (
-        rf"(?!만일|만점|[천만]장|만세|천명|백분|한번|세[대배포]|열[대병]|[한네]대"
+        rf"(?!만일|만점|[천만]장|만세|천명|백분|십자|한번|세[대배포]|열[대병]|[한네]대"
         rf"|{NATIVE} ?[일년원월도정할인])"
         rf"(?P<n>{SCALED}|{NATIVE}|(?!이){SINO_DIGIT}(?= |주일|개월|년)|이(?= ?주일| ?개월| ?년)|[삼칠](?=일)"
         rf"|반(?= ?[년알]| 시간)|(?:half )?an?(?= (?:hour|day|week|month|year|business))|{ENGLISH})"
@@ -94,6 +95,7 @@ _NEXT = re.compile(
 )
 _RANGE = re.compile(r" ?(?:[~∼\uff5e\u2013-]|에서|to|or) ?")
 _AND_A_HALF = re.compile(f" ?반{_ENDS}| and a half")
+_WIDE_DIGIT = re.compile("[\uff10-\uff19]")
 _BUSINESS = re.compile("영업일 ?(?:기준(?:으로)?|로) ?$")
 _COMPOUND_PERIODS = {(HOUR, 60), (60, 1), (YEAR, MONTH)}
 
@@ -101,6 +103,7 @@ _COMPOUND_PERIODS = {(HOUR, 60), (60, 1), (YEAR, MONTH)}
 def read_quantities(text: str) -> list[Quantity]:
     """In order, and without overlaps. A range such as 3~5만 원 gives its two ends."""
     found: list[Quantity] = []
+    text = _WIDE_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     for hit in _NEXT.finditer(text):
         form = hit.lastgroup or ""
         match = _PATTERNS[form].match(text, hit.start())
@@ -126,6 +129,8 @@ def _read(form: str, match: re.Match[str]) -> Iterator[Quantity]:
             yield Quantity(start, end, kind, values[0], values[0] / DAY if kind is Kind.PERIOD else values[0])
     elif form == "time":
         yield _time(match)
+    elif form == "part_of_a_pill":
+        yield _measure(start, end, int(match["above"]) / int(match["below"]), match["unit"])
     elif form == "fraction":
         percent = round(100 * value_of(match["above"]) / value_of(match["below"]), 6)
         yield Quantity(start, end, Kind.PERCENT, percent, percent)

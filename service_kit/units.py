@@ -40,7 +40,7 @@ _SPELLINGS: list[tuple[Kind, float, str]] = [
     (Kind.WON, 1, "원,won,krw,₩"),
     (Kind.DOLLARS, 1, "달러,dollar,dollars,usd,$"),
     (Kind.POINTS, 1, "포인트,점,point,points"),
-    (Kind.PERCENT, 1, "%,\uff05,퍼센트,percent,per cent"),
+    (Kind.PERCENT, 1, "%,%p,\uff05,퍼센트,percent,per cent"),
     (Kind.PERCENT, 10, "할"),
     (Kind.COUNT, 1, "개,번,회,차,차례,명,인,사람,곳,군데,건,장,매,가지,마리,대,권,벌,병,배,자,글자,끼,times"),
     (Kind.AGE, 1, "세,살,years old,year old,year-old,years of age"),

@@ -19,11 +19,12 @@ _RECALL = re.compile(
     r"|whatdidijust(say|ask)"
 )
 _FOR_A_PERSON = re.compile(
-    r"(상담[원사]|직원|담당자|(?<![그이저])사람)[님분]?(이?랑|[과와]|하고|한테|에게|[을를]|으?로)?(좀|직접|바로|빨리)*"
-    r"(연결|바꿔|불러|통화|대화|얘기|이야기|상담)(좀|[을를])?(해|시켜)?(좀)?"
-    r"(줘|주세|주실|주시겠|주십|달라|부탁|바랍|원[해합]|요청|하고싶|할래|할수있|요?$)"
-    r"|^(상담[원사]|agent|human)(요|please)?$"
-    r"|(talk|speak|chat|connectme|transferme)(to|with)(an?)?(real|live)?(human|person|agent|representative)"
+    r"(상담[원사]|직원|담당자|(?<![그이저른방대한는은던])사람)[님분]?(이?랑|[과와]|하고|한테|에게|[을를]|으?로)?(좀|직접|바로|빨리)*"
+    r"(연결|바꿔|불러|통화|대화|얘기|이야기|상담|문의)(좀|[을를])?(해|시켜)?(좀)?"
+    r"(줘(?!도)|주세|주실|주시겠|주십|달라|부탁(드립니다)?|바랍|원[해합]|요청|하고싶|할래|할수있|가능|요?$)"
+    r"|^(상담[원사]|agent|human)(요|이?필요.{0,3}|please)?$"
+    r"|((talk|speak|chat|connectme|transferme)(to|with)|iwant|ineed)"
+    r"(an?)?(real|live)?(human|person|agent|representative)"
 )
 
 

@@ -15,7 +15,7 @@ def one(text):
     "forms",
     [
         "2주|14일|두 주 동안|이주일|two weeks|a fortnight",
-        "사흘|72시간|삼일|3 days",
+        "사흘|\uff13일|72시간|삼일|3 days",
         "2영업일|영업일 기준 이틀|two business days",
         "1년|12개월|열두 달|365일|a year",
         "1시간 30분|90분|한 시간 반",
@@ -78,7 +78,7 @@ def test_a_vaguer_form_follows_from_an_exact_one():
 
 
 def test_doses():
-    assert all(one(text).is_dose for text in ["5mg", "반 알", "2 ml", "세 방울"])
+    assert all(one(text).is_dose for text in ["5mg", "반 알", "1/2정", "2 ml", "세 방울"])
     assert not one("4.2kg").is_dose
 
 

@@ -39,7 +39,7 @@ def parts_of(message: str) -> list[str]:
     parts, pending = [], ""
     for clause in _CLAUSE_END.split(message):
         pending = f"{pending} {clause.strip()}".strip()
-        if _ASKS.search(clause) and len(pending) > 2:
+        if _ASKS.search(clause) and re.search(r"\w\w", pending):
             parts.append(pending)
             pending = ""
     if len(parts) > 1:

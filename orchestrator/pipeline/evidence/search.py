@@ -11,6 +11,7 @@ from orchestrator.text import squash
 
 # With less time left, the reranker is skipped.
 _RERANK_SECONDS = 2
+_SHORT_MESSAGE_CHARS = 100
 
 
 async def best(retriever: Retriever, count: int, topic: str | None = None) -> Evidence:
@@ -33,10 +34,12 @@ async def relevant(retriever: Retriever, count: int) -> tuple[Evidence, str]:
     """For quoting as they stand, so possibly none; and the question that their sentences should answer."""
     message, context = _asked(retriever)
     subject = queries.subject_of(message, context)
-    wanted = [subject, *queries.parts_of(message)]
-    results = await asyncio.gather(*(_search(retriever, each, count, only_relevant=True) for each in wanted))
+    # The clauses of a long story match all sorts of things by themselves.
+    parts = queries.parts_of(message) if len(message) <= _SHORT_MESSAGE_CHARS else []
+    searches = (_search(retriever, each, count, only_relevant=True) for each in [*parts, subject])
+    most = 1 if subject == context else max(count, len(parts))
     question = message if subject == message else f"{context} {message}"
-    return _merged(retriever, results, max(count, len(wanted) - 1)), question[-chaja.limits.QUERY_CHARS :]
+    return _merged(retriever, await asyncio.gather(*searches), most), question[-chaja.limits.QUERY_CHARS :]
 
 
 def _asked(retriever: Retriever) -> tuple[str, str]:

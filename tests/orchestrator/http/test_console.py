@@ -174,7 +174,9 @@ def test_a_reply_streams_then_shows_its_sources_agent_tokens_and_steps(page, cla
     expect(reply.locator(".agent")).to_have_text("support")
     expect(reply.locator(".answer")).to_have_text("네, 헬멧도 함께 드려요.")
     expect(reply.locator("blockquote")).to_have_text(DOCUMENTS[1].text)
-    expect(reply.locator(".tokens")).to_contain_text(f"{sum(c.usage['output_tokens'] for c in claude.calls)} out")
+    expect(reply.locator(".tokens")).to_contain_text(
+        f"{sum(c.usage['output_tokens'] for c in claude.calls)} out"
+    )
     expect(reply.locator(".steps dt")).to_contain_text(["retrieval", "answer", "total"])
 
     expect(say(page, "접이식도요?").locator(".agent")).to_be_visible()
