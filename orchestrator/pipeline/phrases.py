@@ -26,6 +26,14 @@ _FOR_A_PERSON = re.compile(
     r"|((talk|speak|chat|connectme|transferme)(to|with)|iwant|ineed)"
     r"(an?)?(real|live)?(human|person|agent|representative)"
 )
+_FOR_FACTS = re.compile(
+    r"(?:요|니다|니까)(?![가-힣])|어떻게|어떡|며칠|방법|(?i:\b(?:how|what|when|why|should)\b)"
+)
+
+
+def asks_for_facts(message: str) -> bool:
+    """Put politely or with a question word, as one speaks to an adviser and not to a pet."""
+    return bool(_FOR_FACTS.search(message))
 
 
 def asks_for_a_person(message: str) -> bool:

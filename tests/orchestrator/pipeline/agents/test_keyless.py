@@ -88,6 +88,12 @@ def test_an_invitation_or_grief_gets_no_medical_passage(keyless, message, profil
     assert keyless.ask("quick-pet", message, profile={"species": "dog"} | profile)["reason"] == "needs_llm"
 
 
+def test_a_question_that_no_passage_covers_is_sent_to_a_vet(keyless):
+    reply = keyless.ask("quick-pet", "앵무새 부리가 갈라졌어요", profile={"species": "bird"})
+    assert (reply["reason"], reply["sources"]) == ("not_found", [])
+    assert "동물병원" in reply["answer"]
+
+
 def test_the_pet_recalls_the_last_message(keyless):
     history = [{"role": "user", "content": "산책 가자"}, {"role": "assistant", "content": "..."}]
     assert "“산책 가자”" in keyless.ask("quick-pet", "내가 방금 뭐라고 했지?", history=history)["answer"]
