@@ -1,11 +1,9 @@
-"""Times the `chaja` command, or the SDK and the JSON routes, at a usual size and at ten times that.
+"""Times the `chaja` command, the file readers, or the SDK and the JSON routes, at two sizes.
 
-python -m benchmarks.cli [commands | calls]
+python -m benchmarks.cli [commands | readers | calls]
 """
 
-import csv
 import json
-import random
 import subprocess
 import sys
 import tempfile
@@ -17,87 +15,39 @@ from pathlib import Path
 from statistics import median
 from timeit import timeit
 
-import docx
 import grpc
-import openpyxl
-from fpdf import FPDF
-from hwpx import HwpxDocument
 
 import chaja
+from benchmarks.sample_files import FORMATS, words, write_csv
 from chaja.v1 import retrieval_pb2 as pb
 from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 from chaja_cli.output import print_table
-from chaja_examples import EXAMPLES
+from chaja_ingest import ingest
 from tests.orchestrators import running_orchestrator
 from tests.services import clean_environment, running_embed_service
-
-WORDS = (EXAMPLES / "barter/policy.md").read_text("utf-8").split("## [")[0].replace("#", "").split()
-RANDOM = random.Random(0)
-
-
-def words(count: int) -> str:
-    return " ".join(RANDOM.choices(WORDS, k=count))
-
-
-def articles(count: int) -> Iterator[str]:
-    for number in range(1, count + 1):
-        yield from (f"제{number}조 ({words(1)})", f"{words(20)}.")
-
-
-def rows(count: int) -> list[list[object]]:
-    return [
-        ["id", "상품명", "설명", "가격"],
-        *([number, words(3), words(6), number * 100] for number in range(count)),
-    ]
-
-
-def write_text(path: Path, count: int) -> None:
-    path.write_text("\n\n".join(articles(count)), "utf-8")
-
-
-def write_docx(path: Path, count: int) -> None:
-    document = docx.Document()
-    for line in articles(count):
-        document.add_paragraph(line)
-    document.save(str(path))
-
-
-def write_hwp(path: Path, count: int) -> None:
-    document = HwpxDocument.new()
-    for line in articles(count):
-        document.add_paragraph(line)
-    path.write_bytes(document.to_bytes(format="hwp"))
-
-
-def write_pdf(path: Path, count: int) -> None:
-    document = FPDF()
-    document.add_page()
-    document.set_font("Helvetica", size=10)
-    for number in range(1, count + 1):
-        for line in (
-            f"Article {number} (Refunds)",
-            "An order is refunded within seven days of its return. " * 4,
-        ):
-            document.multi_cell(0, 6, line, new_x="LMARGIN")
-    document.output(str(path))
-
-
-def write_csv(path: Path, count: int) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(rows(count))
-
-
-def write_xlsx(path: Path, count: int) -> None:
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
-    for row in rows(count):
-        sheet.append(row)
-    book.save(path)
 
 
 def write_questions(path: Path, count: int) -> None:
     lines = (json.dumps({"question": words(4), "section": str(number)}) for number in range(count))
     path.write_text("\n".join(lines))
+
+
+def readers() -> None:
+    """From a file's bytes to its documents: the least CPU time of three runs, with the libraries loaded."""
+    table = []
+    with tempfile.TemporaryDirectory() as name:
+        for suffix, (unit, usual, write) in FORMATS.items():
+            table.append([suffix, f"{usual:,} {unit}"])
+            for count in (usual, usual * 10):
+                write(path := Path(name, f"{count}.{suffix}"), count)
+                data, runs = path.read_bytes(), []
+                for _ in range(3):
+                    start = time.process_time()
+                    documents = ingest(data, path.name).documents()
+                    runs.append(time.process_time() - start)
+                assert len(documents) == count, f"{path.name} gave {len(documents)} documents"
+                table[-1].append(f"{min(runs) * 1000:.0f}")
+    print_table(["Format", "Usual size", ">Usual, ms", ">Ten times, ms"], table)
 
 
 def commands() -> None:
@@ -116,19 +66,10 @@ def commands() -> None:
 
         def measure(scale: int) -> Iterator[tuple[str, float]]:
             yield "--help", timed("--help")
-            for unit, count, write, suffix in (
-                ("articles", 100, write_text, "md"),
-                ("articles", 100, write_docx, "docx"),
-                ("articles", 100, write_hwp, "hwp"),
-                ("articles", 100, write_pdf, "pdf"),
-                ("rows", 2000, write_csv, "csv"),
-                ("rows", 2000, write_xlsx, "xlsx"),
-            ):
-                path = file(write, suffix, count * scale)
-                yield (
-                    f"index --dry-run, {count:,} {unit}, {suffix}",
-                    timed("index", path, "-c", "dry", "--dry-run"),
-                )
+            yield (
+                "index --dry-run, 2,000 rows",
+                timed("index", file(write_csv, "csv", 2000 * scale), "-c", "dry", "--dry-run"),
+            )
             items, collection = file(write_csv, "csv", 200 * scale), f"--collection=items-{scale}"
             yield "index, 200 new rows", timed("index", items, collection)
             yield "index, the same again", timed("index", items, collection)
@@ -213,4 +154,4 @@ def calls() -> None:
 
 
 if __name__ == "__main__":
-    {"commands": commands, "calls": calls}[sys.argv[1] if sys.argv[1:] else "commands"]()
+    {"commands": commands, "readers": readers, "calls": calls}[sys.argv[1] if sys.argv[1:] else "commands"]()

@@ -10,6 +10,8 @@ from chaja_ingest.marks import is_marked
 from chaja_ingest.text import tidy
 
 ARTICLE_START = re.compile(r"제 ?\d+ ?조")
+# How an entry of a table of contents ends.
+PAGE_LEADER = re.compile(r"[.·…‥]{3} ?\d+ ?$")
 HEADING_CHARS = 80
 QUESTION_CHARS = 160
 QUESTION_LABEL = re.compile(r"(?:Q|질문|Question) ?\d{0,4} ?[.:)] ?\S")

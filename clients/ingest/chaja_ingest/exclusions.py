@@ -29,8 +29,12 @@ class Exclusions:
     matched_names: set[str] = field(default_factory=set)
     # Digests of the names that were left out.
     excluded: set[str] = field(default_factory=set)
-    # The other names, by their digests.
-    published: dict[str, str] = field(default_factory=dict)
+    _kept: list[tuple[str, ...]] = field(default_factory=list)
+
+    @property
+    def published(self) -> dict[str, str]:
+        """The other names, by their digests."""
+        return {digest(each[0]): max(each, key=len) for each in self._kept if not any(map(is_marked, each))}
 
     def select(self, candidates: Iterable[tuple[str, ...]]) -> list[bool]:
         """Whether to leave out each candidate, given as all the names of one section or column.
@@ -46,10 +50,10 @@ class Exclusions:
             if names := {wanted[key] for key in map(name_key, (lasting, *others)) if key in wanted}:
                 self.matched_names |= names
                 chosen.add(digest(lasting))
+        if not chosen:
+            self._kept += candidates
+            return [False] * len(candidates)
         digests = [digest(candidate[0]) for candidate in candidates]
-        for candidate, each in zip(candidates, digests, strict=True):
-            if each in chosen:
-                self.excluded.add(each)
-            elif not any(map(is_marked, candidate)):
-                self.published[each] = max(candidate, key=len)
+        self.excluded |= chosen.intersection(digests)
+        self._kept += [names for names, each in zip(candidates, digests, strict=True) if each not in chosen]
         return [each in chosen for each in digests]

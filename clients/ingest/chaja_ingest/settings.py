@@ -30,5 +30,10 @@ class SourceSettings:
             return cls()
         return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
 
+    @classmethod
+    def is_upload(cls, settings: str) -> bool:
+        """Whether these settings are of a file that came as bytes, and so has no path."""
+        return '"chaja_index"' in settings and not cls.parse(settings).path
+
     def dump(self) -> str:
         return json.dumps({"chaja_index": asdict(self)})

@@ -91,7 +91,7 @@ class Splitter:
         _refuse_lost_exclusion("column", columns, Remedy.FORGET_COLUMNS)
         if not parts.drafts and not parts.left_out:
             raise FileError("the file is empty: it holds no text besides headings and comments")
-        if source not in self._stored and not options.forget:
+        if self._excluded_by and source not in self._stored and not options.forget:
             self._refuse_excluded_elsewhere("section", sections, Remedy.EXCLUDE_SECTION)
             self._refuse_excluded_elsewhere("column", columns, Remedy.EXCLUDE_COLUMN)
         settings = replace(

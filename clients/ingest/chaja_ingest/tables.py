@@ -48,7 +48,7 @@ def _holds_sections(cell: Cell) -> bool:
 
 def _header_height(rows: Sequence[Sequence[Cell]]) -> int:
     """0 unless the first row names the columns: a wrong name beside a value would be worse than none."""
-    first, width = rows[0], _filled(rows[0]) + (not rows[0][0])
+    first, width = rows[0], sum(map(bool, rows[0])) + (not rows[0][0])
     if len(rows) < 2 or (max(map(_filled, rows)) < 3 and len(rows) <= _SHORT_TABLE):
         return 0
     is_bold = [all(line.bold for cell in row for line in cell) for row in rows[:3]]
@@ -61,7 +61,7 @@ def _header_height(rows: Sequence[Sequence[Cell]]) -> int:
         )
         # Names in the first column, as in a form, are bold or have an empty cell beside them.
         is_form = not all(first[1:]) or (not is_bold[0] and first[0] and first[0][0].bold)
-        heads_figures = all(shape[:1] in ("0", "") for shape in below[-1])
+        heads_figures = all("0" in shape[:3] or not shape for shape in below[-1])
         if is_data or is_form or (width < 3 and not heads_figures):
             return 0
     has_groups = _filled(first) < sum(map(bool, first))

@@ -245,3 +245,12 @@ def test_pdf_paragraphs_are_rejoined_without_running_heads(tmp_path):
 def test_an_unusable_file_names_the_cause(tmp_path, name, data, cause):
     with pytest.raises(FileError, match=cause):
         sections(tmp_path / name, data)
+
+
+@either_hangul_format
+def test_ruby_and_overlapped_letters_are_text(tmp_path, suffix):
+    document = HwpxDocument.new()
+    paragraph = document.add_paragraph("반납 ")
+    paragraph.add_dutmal("期限", "기한")
+    paragraph.add_composed_character("14")
+    assert sections(tmp_path / f"a.{suffix}", document.to_bytes(format=suffix)) == {"a": "반납 期限(기한)14"}

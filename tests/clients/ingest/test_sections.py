@@ -404,3 +404,38 @@ def test_the_steps_of_an_internal_answer_are_no_sections(tmp_path, groups):
 @pytest.mark.parametrize("mark", ["`[internal]`", unicodedata.normalize("NFD", "[내부](#memo)")])
 def test_a_mark_set_as_code_or_as_a_link_counts(tmp_path, mark):
     assert sections(tmp_path / "a.md", f"## 메모 {mark}\nSECRET\n## 환불\n가.") == {"환불": "가."}
+
+
+def test_an_article_may_open_with_a_citation_or_be_printed_twice(tmp_path):
+    articles = [
+        ("제1조(대여)", "책을 빌려준다."),
+        ("제2조(연체)", "제1조의 책이 늦으면 100원을 받는다."),
+        ("제2조(연체)", "제1조의 책이 늦으면 200원을 받는다."),
+        ("제3조(정지)", "제2조를 어기면 빌릴 수 없다."),
+    ]
+    found = drafts(tmp_path / "a.txt", "\n".join(map(" ".join, articles)))
+    assert [(each.title, each.text) for each in found.drafts] == articles
+    assert not found.warnings
+
+
+def test_short_sentences_above_paragraphs_are_headings(tmp_path):
+    body = "도서관은 회원이 맡긴 정보를 책을 빌려주는 데에만 쓰고, "
+    body += "다른 곳에 넘기지 않으며, 탈퇴하면 그날 안에 모두 지웁니다."
+    titles = ["정보를 지킵니다.", "책을 아껴 주세요.", "의견을 듣습니다."]
+    text = "".join(f"{title}\n{body}\n" for title in titles)
+    assert sections(tmp_path / "a.txt", text) == dict.fromkeys(titles, body)
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("제1조(가) 된다. 제2조(나) 된다. 제3조(다) 된다. 제4조(라) 된다.", "“제1조(가)” holds 3 articles"),
+        ("제1조(가) 된다. 제2조(나) 된다.\n제3조(다) 된다.", "“제1조(가)” seems to hold 제2조"),
+        ("끝없이 이어지는 글입니다. " * 600, "“a” is one section of 8,999 characters"),
+        ("\ue000\ue001\ue002\ue003 글", "could not be read"),
+    ],
+    ids=["articles", "gap", "huge", "unreadable"],
+)
+def test_a_result_that_looks_wrong_names_the_place(tmp_path, text, warning):
+    (found,) = drafts(tmp_path / "a.txt", text).warnings
+    assert warning in found

@@ -33,7 +33,7 @@ class Plan:
 class Planner:
     def __init__(self, client: Client, collection: str, options: IndexOptions, files: list[File]) -> None:
         self._client, self._collection, self._given_source = client, collection, options.source
-        self.stored, self.sizes = stored_sources(client, collection)
+        self.stored, self.sizes, self._uploaded = stored_sources(client, collection)
         self._splitter = Splitter(options, self.stored)
         self._by_path = {settings.path: name for name, settings in self.stored.items()}
         self._taken = set(self.stored)
@@ -48,7 +48,7 @@ class Planner:
 
     def plan(self, file: File) -> Plan:
         path = str(file.path)
-        source = self._given_source or self._by_path.get(path, "")
+        source = self._given_source or self._by_path.get(path, "") or self._uploaded_as(file.path)
         if is_internal_file(path):
             return Plan(
                 file, Ingested.internal_file(source or self._gone_by_path.get(unmarked_key(path), ""))
@@ -68,6 +68,11 @@ class Planner:
         errors = self._splitter.unmatched_exclusions([plan.result for plan in plans])
         for plan, error in zip(plans, errors, strict=False):
             plan.error = plan.error or explain(error)
+
+    def _uploaded_as(self, path: Path) -> str:
+        """A source that was uploaded has no path, and is the file of its name."""
+        name = readable_name(path.name)
+        return name if name in self._uploaded and self._name_counts[name] == 1 else ""
 
     def _as_moved_source(self, path: Path, content: Content) -> Ingested | None:
         """A source whose file is gone is this file, moved, if it has its name and most of its titles."""

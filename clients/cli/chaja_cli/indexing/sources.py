@@ -17,8 +17,10 @@ class File:
     shown: str
 
 
-def stored_sources(client: Client, collection: str) -> tuple[dict[str, SourceSettings], dict[str, int]]:
-    """Each source's settings, and its number of documents."""
+def stored_sources(
+    client: Client, collection: str
+) -> tuple[dict[str, SourceSettings], dict[str, int], set[str]]:
+    """Each source's settings and number of documents, and the sources that were uploaded."""
     try:
         sources = client.list_sources(collection)
     except NotFound:
@@ -26,6 +28,7 @@ def stored_sources(client: Client, collection: str) -> tuple[dict[str, SourceSet
     return (
         {source.name: SourceSettings.parse(source.settings) for source in sources},
         {source.name: source.documents for source in sources},
+        {source.name for source in sources if SourceSettings.is_upload(source.settings)},
     )
 
 

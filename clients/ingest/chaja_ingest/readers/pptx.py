@@ -9,7 +9,7 @@ from pptx import Presentation
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 
-from chaja_ingest.content import Content, Line, could_be_heading, margin_marks, split_lines
+from chaja_ingest.content import QUESTION_LABEL, Content, Line, could_be_heading, margin_marks, split_lines
 from chaja_ingest.marks import is_marked
 from chaja_ingest.readers.containers import open_archive
 from chaja_ingest.tables import Cell, table_lines
@@ -50,7 +50,8 @@ def _slide(slide: Any, width: int, height: int) -> list[Line]:
 
 def _stands_out(line: Line, following: Line) -> bool:
     is_prominent = line.size > following.size or line.bold > following.bold
-    return is_prominent and not line.literal and could_be_heading(line.text)
+    is_title = could_be_heading(line.text) and not QUESTION_LABEL.match(line.text)
+    return is_prominent and is_title and not line.literal
 
 
 def _shapes(shapes: Iterable[Shape]) -> Iterator[Line]:

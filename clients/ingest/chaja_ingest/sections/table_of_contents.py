@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from chaja_ingest.content import Line
+from chaja_ingest.content import ARTICLE_START, PAGE_LEADER, Line
 from chaja_ingest.exclusions import name_key
-from chaja_ingest.marks import stray_mark
+from chaja_ingest.marks import is_marked, stray_mark
 from chaja_ingest.sections.headings import LEGAL, Heading, find_headings
 
 
 def without_contents(lines: list[Line]) -> tuple[list[Line], list[Heading]]:
     """The other lines and their headings. A mark on an entry passes to the heading that it lists."""
+    if sum(map(_has_page_number, lines)) > 2:
+        lines = [line for line in lines if not _has_page_number(line)]
     headings = find_headings(lines)
     entries = {entry.line: entry for entry in _entries(headings)}
     if not entries:
@@ -21,6 +23,10 @@ def without_contents(lines: list[Line]) -> tuple[list[Line], list[Heading]]:
     if unmatched := marked.keys() - set(map(_key, headings)):
         raise stray_mark(marked[min(unmatched)], "in the table of contents")
     return lines, [replace(each, marked=True) if _key(each) in marked else each for each in headings]
+
+
+def _has_page_number(line: Line) -> bool:
+    return bool(ARTICLE_START.match(line.text) and PAGE_LEADER.search(line.text)) and not is_marked(line.text)
 
 
 def _entries(headings: list[Heading]) -> Iterator[Heading]:

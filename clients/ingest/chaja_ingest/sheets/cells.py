@@ -62,7 +62,7 @@ def as_text(value: Any) -> str:
 def as_json(value: Any) -> Any:
     """Keeps the value's type, where the wire can carry it."""
     if isinstance(value, str):
-        return as_text(value)
+        return tidy(value) if "<" not in value and value.isprintable() else as_text(value)
     if isinstance(value, list):
         return [as_json(each) for each in value]
     if isinstance(value, dict):
@@ -92,6 +92,8 @@ def _date(value: Any) -> Any:
 
 
 def _typed(text: str) -> Any:
+    if len(text) < 16 and text.isascii() and text.isdigit():
+        return int(text)
     if len(text) < 24 and (found := _NUMBER.fullmatch(normalize("NFKC", text))):
         number = float(found[1].replace(",", ""))
         return text if abs(number) >= EXACT_INTEGERS else int(number) if number.is_integer() else number

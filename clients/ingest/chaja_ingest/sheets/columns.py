@@ -40,7 +40,7 @@ _NAME = (
 )
 TITLE_COLUMN = "|".join(f"(?:{pattern})" for pattern in (*_TITLES[:-1], _NAME))
 KNOWN_COLUMN = "|".join(f"(?:{pattern})" for pattern in (*_TITLES, *_TEXTS, *_IDS))
-_HEADER_ROWS = 30
+HEADER_ROWS = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +91,7 @@ def find_table(sheet: Sheet, wanted: Sequence[str] = (), patterns: Sequence[str]
     if sheet.header is not None:
         return Table(dict(enumerate(map(tidy, sheet.header))), sheet.rows)
     keys, known = set(map(name_key, wanted)), "|".join(f"(?:{pattern})" for pattern in patterns)
-    top = [row_names(row) for _, row in sheet.rows[:_HEADER_ROWS]]
+    top = [row_names(row) for _, row in sheet.rows[:HEADER_ROWS]]
     widest = max(map(len, top), default=0)
 
     def fit(index: int) -> tuple[int, bool, int, int]:

@@ -8,7 +8,15 @@ from itertools import groupby, pairwise, takewhile
 from typing import Any
 
 from chaja_ingest.content import Sheet, is_question, is_short
-from chaja_ingest.sheets.columns import KNOWN_COLUMN, TITLE_COLUMN, Table, column_key, find_table, is_named
+from chaja_ingest.sheets.columns import (
+    HEADER_ROWS,
+    KNOWN_COLUMN,
+    TITLE_COLUMN,
+    Table,
+    column_key,
+    find_table,
+    is_named,
+)
 from chaja_ingest.sheets.columns import row_names as names_in
 
 Row = tuple[int, list[Any]]
@@ -31,12 +39,22 @@ def find_tables(sheet: Sheet, wanted: Sequence[str]) -> list[Table]:
     ]
 
 
+def _first_table(sheet: Sheet, wanted: Sequence[str]) -> Table:
+    """For its header alone."""
+    return find_table(Sheet(rows=sheet.rows[: HEADER_ROWS + 1]), wanted)
+
+
 def _side_by_side(sheet: Sheet, wanted: Sequence[str]) -> Iterator[Sheet]:
     """A table starts after an empty column, or where the header starts over."""
-    table = find_table(replace(sheet, delimited=False), wanted)
+    table = _first_table(sheet, wanted)
     used = set(table.names) | sheet.hidden_columns
-    for column in set(range(max((len(row) for _, row in table.rows), default=0))) - used:
-        if any(column < len(row) and row[column] not in (None, "") for _, row in table.rows):
+    for column in (
+        set(range(max((len(row) for _, row in sheet.rows[len(table.title_rows) :]), default=0))) - used
+    ):
+        if any(
+            column < len(row) and row[column] not in (None, "")
+            for _, row in sheet.rows[len(table.title_rows) :]
+        ):
             used.add(column)
     blocks = [
         [each for _, each in run] for _, run in groupby(enumerate(sorted(used)), lambda at: at[1] - at[0])
@@ -82,7 +100,7 @@ def _is_own_table(sheet: Sheet, columns: list[int]) -> bool:
 
 def _stacked(sheet: Sheet, wanted: Sequence[str]) -> Iterator[list[Row]]:
     """Each table's rows, from the caption above its header on."""
-    rows, first = sheet.rows, find_table(replace(sheet, delimited=False), wanted)
+    rows, first = sheet.rows, _first_table(sheet, wanted)
     start, header, body = 0, first.names, len(first.title_rows) + 1
     # A table whose columns are less well known may stand above the one that was recognised.
     for index in range(len(first.title_rows) - 1):

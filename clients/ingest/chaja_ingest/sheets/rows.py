@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 from chaja_ingest.content import Sheet
@@ -70,14 +71,14 @@ def table_drafts(
     kept, unanswered = [], []
     for number, row, title in _public_rows(sheet, table, roles.title, sections, result):
         values = _values(number, row, names)
-        text = _joined(row, roles.text)
+        text = _joined(row, values, roles.text)
         if whole_rows:
             title = " > ".join(filter(None, (*caption, title)))
             text = " | ".join(
                 f"{names[at]}: {as_text(each)}" for at, each in values.items() if each not in (None, "")
             )
         if text or (title and not needs_text):
-            phrasings = split_phrasings(_joined(row, roles.phrasings)) if roles.phrasings else ()
+            phrasings = split_phrasings(_joined(row, values, roles.phrasings)) if roles.phrasings else ()
             kept.append((number, values, title, text or title, phrasings))
         elif any(values.values()):
             unanswered.append(number)
@@ -104,7 +105,7 @@ def table_drafts(
 
 def _values(number: int, row: list[Any], names: dict[int, str]) -> dict[int, Any]:
     try:
-        values = {column: as_json(_cell(row, column)) for column in names}
+        values = {column: as_json(row[column]) if column < len(row) else None for column in names}
     except FileError as error:
         raise FileError(f"row {number}: {error}") from error
     for column, value in values.items() if MARKER.search(" ".join(map(str, values.values()))) else ():
@@ -112,8 +113,9 @@ def _values(number: int, row: list[Any], names: dict[int, str]) -> dict[int, Any
     return values
 
 
-def _joined(row: list[Any], columns: list[int]) -> str:
-    return "\n".join([text for column in columns if (text := as_text(_cell(row, column)))])
+def _joined(row: list[Any], values: dict[int, Any], columns: list[int]) -> str:
+    texts = [values[at] if isinstance(values[at], str) else as_text(_cell(row, at)) for at in columns]
+    return "\n".join(filter(None, texts))
 
 
 def _cell(row: list[Any], column: int | None) -> Any:
@@ -159,8 +161,9 @@ def _public_columns(sheet: Sheet, table: Table, columns: Exclusions, result: Dra
             repeats[shown] += 1
             names[column] = shown if repeats[shown] == 1 else f"{shown} ({repeats[shown]})"
     unnamed = set()
+    named_width = next(column for column in count() if column not in table.names)
     for number, row in table.rows if sheet.header is None else []:
-        for column, cell in enumerate(row):
+        for column, cell in enumerate(row[named_width:], named_width):
             if cell and column not in table.names and column not in sheet.hidden_columns:
                 refuse_stray_mark(str(cell), f"row {number}, a column with no name")
                 unnamed.add(column + 1)

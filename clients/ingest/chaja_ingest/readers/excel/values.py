@@ -43,6 +43,8 @@ class Style:
 
     def text(self, runs: list[tuple[str, bool | None]]) -> str | None:
         """Each run says whether it is struck, or None to follow the cell. A struck mark still counts."""
+        if len(runs) == 1 and not (self.struck or runs[0][1]):
+            return runs[0][0] or None
         whole = "".join([text for text, _ in runs])
         live = "".join([text for text, struck in runs if not (self.struck if struck is None else struck)])
         return (whole if live == whole or is_marked(whole) else live) or None

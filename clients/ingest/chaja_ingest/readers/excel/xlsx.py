@@ -4,7 +4,6 @@ openpyxl takes several times as long, and calamine does not say what is hidden o
 """
 
 import posixpath
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import IO, Any
 from xml.etree.ElementTree import Element, fromstring, iterparse
@@ -80,7 +79,8 @@ def _runs(string: Element) -> _Runs:
     runs: _Runs = []
     for part in string:
         if part.tag.endswith("}t"):
-            runs.append((unescape(part.text or ""), None))
+            text = part.text or ""
+            runs.append((unescape(text) if "_x" in text else text, None))
         elif part.tag.endswith("}r"):
             font = part.find("{*}rPr")
             runs.append((unescape(part.findtext("{*}t", "")), None if font is None else _is_struck(font)))
@@ -102,7 +102,7 @@ class _Reader:
         for _, element in iterparse(part):
             if element.tag.endswith("}row"):
                 number = int(element.get("r") or number + 1)
-                rows[number] = dict(self._cells(element))
+                rows[number] = self._cells(element)
                 if element.get("hidden") in _TRUE or element.get("ht") == "0":
                     hidden.add(number)
                 element.clear()
@@ -118,14 +118,15 @@ class _Reader:
         filtered = root.find("{*}autoFilter/{*}filterColumn") is not None
         return fill(sheet, rows, merged, set() if filtered else hidden)
 
-    def _cells(self, row: Element) -> Iterator[tuple[int, Any]]:
-        column = -1
+    def _cells(self, row: Element) -> dict[int, Any]:
+        values, column = {}, -1
         for cell in row:
             place = cell.get("r")
             column = _column(place.rstrip("0123456789")) if place else column + 1
             for part in cell:
                 if (value := self._value(cell, part)) is not None:
-                    yield column, value
+                    values[column] = value
+        return values
 
     def _value(self, cell: Element, part: Element) -> Any:
         style, kind = self._styles.get(cell.get("s", "0"), _PLAIN), cell.get("t", "n")

@@ -6,11 +6,11 @@ from collections import Counter
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from chaja_ingest.content import Content, levels_from_sizes
+from chaja_ingest.content import HEADING_CHARS, Content, is_sentence, levels_from_sizes
 from chaja_ingest.errors import FileError
 from chaja_ingest.marks import is_marked
 from chaja_ingest.readers.pdf.drawing import drawings
-from chaja_ingest.readers.pdf.layout import page_blocks
+from chaja_ingest.readers.pdf.layout import page_blocks, with_notes_last
 from chaja_ingest.readers.pdf.paragraphs import ARTICLE, paragraphs
 from chaja_ingest.readers.pdf.rows import Row
 from chaja_ingest.readers.pdf.tables import Block
@@ -40,7 +40,7 @@ def read(data: bytes) -> Content:
             page.close()
     if len(scanned) * 2 > len(pages) or not any(pages):
         raise FileError("the PDF is scanned or has no text layer; run OCR on it, or index the original")
-    lines = levels_from_sizes(paragraphs(_without_running_heads(pages)))
+    lines = levels_from_sizes(paragraphs(list(with_notes_last(_without_running_heads(pages)))))
     left_out = [f"pages that are only pictures ({', '.join(map(str, scanned))})"] if scanned else []
     return Content(lines, left_out=left_out)
 
@@ -57,7 +57,8 @@ def _without_running_heads(pages: list[list[Block]]) -> list[Block]:
             return True
         at_edge = any(row is each for each in edges) and shapes[shape(row)] >= enough
         everywhere = len(pages) > 3 and places[row.text, round(row.y)] > 0.7 * len(pages)
-        return (at_edge or everywhere) and not is_marked(text) and not ARTICLE.match(text)
+        is_body = ARTICLE.match(text) or is_sentence(text) or (row.is_full and len(text) > HEADING_CHARS)
+        return (at_edge or everywhere) and not is_marked(text) and not is_body
 
     rows = [sorted((each for each in page if isinstance(each, Row)), key=lambda row: row.y) for page in pages]
     outermost = [each[:2] + each[-2:] for each in rows]

@@ -27,6 +27,8 @@ class Glyph:
     bold: bool
     # The text object that drew it.
     run: int
+    # Where the letter before it starts, if PDFium sees a space between them that the file does not write.
+    spaced_from: float | None = None
     struck: bool = False
 
 
@@ -67,10 +69,12 @@ def _glyphs(layer: pdfium.PdfTextPage) -> dict[int, list[Glyph]]:
     found: defaultdict[int, list[Glyph]] = defaultdict(list)
     handle, box, x, y = layer.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
     run, size, bold, angle, cos, sin = None, 0.0, False, 0, 1.0, 0.0
+    spaced_from = None
     for index in range(layer.count_chars()):
         # PDFium writes a line's last hyphen as U+0002.
         text = chr(raw.FPDFText_GetUnicode(handle, index)).replace("\x02", "-")
         if text.isspace() and raw.FPDFText_IsGenerated(handle, index):
+            spaced_from = found[angle][-1].left if text == " " and found[angle] else None
             continue
         if "\udc00" <= text <= "\udfff" and found[angle]:
             found[angle][-1].text += text
@@ -84,8 +88,9 @@ def _glyphs(layer: pdfium.PdfTextPage) -> dict[int, list[Glyph]]:
         raw.FPDFText_GetLooseCharBox(handle, index, box)
         left, height = x.value * cos + y.value * sin, y.value * cos - x.value * sin
         right = max(box.left * cos, box.right * cos) + max(box.bottom * sin, box.top * sin)
-        found[angle].append(Glyph(text, left, max(left, right), height, size, bold, address))
-    return found
+        found[angle].append(Glyph(text, left, max(left, right), height, size, bold, address, spaced_from))
+        spaced_from = None
+    return {angle: glyphs for angle, glyphs in found.items() if glyphs}
 
 
 def _type(layer: pdfium.PdfTextPage, index: int) -> tuple[float, bool, int]:

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from chaja_ingest.content import is_sentence
+from chaja_ingest.content import PAGE_LEADER, is_sentence
 from chaja_ingest.readers.pdf.drawing import Drawing, Glyph
 from chaja_ingest.readers.pdf.grids import Grid, Place, find_grids
 from chaja_ingest.readers.pdf.rows import Row, find_rows, strike
 from chaja_ingest.readers.pdf.tables import Block, Table, unstacked, with_unruled_tables
 
-_ARTICLE = re.compile(r"제 ?\d+ ?조(?:의 ?\d+)? ?[(\[【]|Article \d")
+ARTICLE_TITLE = re.compile(r"제 ?\d+ ?조(?:의 ?\d+)? ?[(\[【]|Article \d")
+_UNIT = re.compile(rf"{ARTICLE_TITLE.pattern}|제 ?\d+ ?[장절] ")
 # A cell with more rows than this is a column of the page.
 _CELL_ROWS = 14
 _LONG_ROW = 25
@@ -83,24 +84,41 @@ class _Layout:
 
 def _is_page_column(cell: list[Block]) -> bool:
     rows = [each for each in cell if isinstance(each, Row)]
-    has_article = len(rows) > 3 and any(_ARTICLE.match(row.text) for row in rows)
-    return (
-        has_article
-        or len(rows) < len(cell)
-        or (len(rows) > _CELL_ROWS and sum(len(row.text) for row in rows) > 300)
-    )
+    characters = sum(len(row.text) for row in rows)
+    has_article = len(rows) > 3 and characters > 100 and any(ARTICLE_TITLE.match(row.text) for row in rows)
+    return has_article or len(rows) < len(cell) or (len(rows) > _CELL_ROWS and characters > 300)
 
 
 def _with_side_notes(cells: list[list[Block]]) -> list[Block]:
     """Notes beside a column of articles follow the article that they stand beside."""
     starts, *others = (
-        [each.y + each.size for each in cell if isinstance(each, Row) and _ARTICLE.match(each.text)]
+        [each.y + each.size for each in cell if isinstance(each, Row) and ARTICLE_TITLE.match(each.text)]
         for cell in cells
     )
+    for column, cell in enumerate(cells):
+        for block in cell:
+            block.column = column
     blocks = [block for cell in cells for block in cell]
     if sum(map(len, others)) * 2 < len(starts):
         blocks.sort(key=lambda block: sum(start > block.y for start in starts))
     return blocks
+
+
+def with_notes_last(blocks: list[Block]) -> Iterator[Block]:
+    """An article that goes on over the page is read to its end before the notes beside it."""
+    starts = [each for each in blocks if isinstance(each, Row) and ARTICLE_TITLE.match(each.text)]
+    starts = [each for each in starts if not PAGE_LEADER.search(each.text)]
+    has_notes = sum(bool(each.column) for each in starts) * 5 < sum(each.column == 0 for each in starts)
+    notes: list[Block] = []
+    for block in blocks:
+        if has_notes and block.column:
+            notes.append(block)
+            continue
+        if block.column is None or (isinstance(block, Row) and _UNIT.match(block.text)):
+            yield from notes
+            notes = []
+        yield block
+    yield from notes
 
 
 def _mark_full(rows: list[Row], edge: float | None) -> None:
@@ -147,7 +165,7 @@ def _is_prose(run: list[Block], gutter: float, is_left: bool) -> bool:
     if len(texts) < 2 or len(texts) < sum(len(spans) > 1 for spans in sides):
         return False
     length = sum(map(len, texts)) / len(texts)
-    has_sentences = any(is_sentence(text) or _ARTICLE.match(text) for text in texts)
+    has_sentences = any(is_sentence(text) or ARTICLE_TITLE.match(text) for text in texts)
     return length >= (9 if has_sentences else _LONG_ROW) and sum(
         text.endswith("?") for text in texts
     ) * 2 <= len(texts)

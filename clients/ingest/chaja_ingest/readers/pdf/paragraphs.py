@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from chaja_ingest.content import Line
+from chaja_ingest.content import PAGE_LEADER, Line
 from chaja_ingest.readers.pdf.rows import Row
 from chaja_ingest.readers.pdf.tables import Block, Cell, Table
 from chaja_ingest.tables import table_lines
@@ -47,7 +47,12 @@ def _whole_tables(parts: list[Table]) -> Iterator[list[list[Cell]]]:
 def _wrapped(rows: list[Row]) -> Iterator[list[Row]]:
     paragraph = rows[:1]
     for above, row in pairwise(rows):
-        goes_on = above.is_full and not _may_end(above.text.rstrip()) and abs(row.size - above.size) <= 1
+        goes_on = (
+            above.is_full
+            and bool(above.column) == bool(row.column)
+            and not _may_end(above.text.rstrip())
+            and abs(row.size - above.size) <= 1
+        )
         if (
             not goes_on
             or _TITLED_ARTICLE.match(row.text)
@@ -65,7 +70,7 @@ def _is_heading(text: str) -> bool:
 
 
 def _may_end(text: str) -> bool:
-    return text.endswith((".", "?", "!", ")", "]", "】", ">", "니다"))
+    return bool(PAGE_LEADER.search(text)) or text.endswith((".", "?", "!", ")", "]", "】", ">", "니다"))
 
 
 class _Joiner:

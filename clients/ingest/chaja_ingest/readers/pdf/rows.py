@@ -9,8 +9,11 @@ from chaja_ingest.marks import is_marked
 from chaja_ingest.readers.containers import from_units
 from chaja_ingest.readers.pdf.drawing import Glyph, Rule
 
-# In ems. Word sets digits a quarter of an em from Hangul, so where spaces are written a gap must be wider.
+# In ems: the narrowest gap between words, on a page without spaces and on one with them, and between cells.
 _GAP, _GAP_AMONG_SPACES, _NEXT_SPAN = 0.15, 0.3, 1.3
+# Word sets digits and Latin letters a quarter of an em from Hangul, and more in justified text.
+_SCRIPT_GAP = 0.4
+_SCRIPT_CHANGE = re.compile("[가-힣][0-9A-Za-z]|[0-9A-Za-z][가-힣]")
 # What stands apart at the start of a row, and is no table's cell.
 _LEAD = re.compile(r"\W|\(?(?:\d{1,2}|\w)[.)]|[①-⑳QA]|제 ?\d+ ?[조장절].*|(?i:article) \d.*")
 
@@ -32,6 +35,8 @@ class Row:
     glyphs: list[Glyph] = field(default_factory=list)
     # It reaches the right edge of its column or cell, so its paragraph may go on in the next row.
     is_full: bool = False
+    # Its column, from 0, in a table that lays out the page.
+    column: int | None = None
 
     @property
     def text(self) -> str:
@@ -82,11 +87,10 @@ def find_rows(glyphs: list[Glyph], *, has_spaces: bool) -> list[Row]:
         elif glyph.size > size:  # The row began with a superscript.
             y, size = glyph.y, glyph.size
         lines[-1].append(glyph)
-    gap = _GAP_AMONG_SPACES if has_spaces else _GAP
-    return [row for line in lines if (row := _row(sorted(line, key=attrgetter("left")), gap))]
+    return [row for line in lines if (row := _row(sorted(line, key=attrgetter("left")), has_spaces))]
 
 
-def _row(glyphs: list[Glyph], word_gap: float) -> Row | None:
+def _row(glyphs: list[Glyph], has_spaces: bool) -> Row | None:
     # Striking a mark must not publish its section.
     keeps_struck = any(each.struck for each in glyphs) and is_marked("".join(each.text for each in glyphs))
     spans: list[Span] = []
@@ -100,8 +104,7 @@ def _row(glyphs: list[Glyph], word_gap: float) -> Row | None:
         gap = (glyph.left - last.right) / max(glyph.size, last.size) if last else _NEXT_SPAN
         if gap >= _NEXT_SPAN and not (len(spans) == 1 and gap < 4 and _LEAD.fullmatch(spans[0].text)):
             spans.append(Span("", glyph.left, glyph.right))
-        # A space that only keeps room for a letter drawn later lies under that letter.
-        elif gap > word_gap or (last and space and (gap > 0.08 or last.run == space.run == glyph.run)):
+        elif last and _are_words_apart(last, space, glyph, gap, has_spaces):
             spans[-1].text += " "
         if keeps_struck or not glyph.struck:
             spans[-1].text += glyph.text
@@ -116,6 +119,17 @@ def _row(glyphs: list[Glyph], word_gap: float) -> Row | None:
     if space and space.left >= last.right - 0.3 * last.size:
         spans[-1].text += " "
     return Row(spans, last.y, round(min(sizes, default=last.size) * 2) / 2, bold and bool(sizes), glyphs)
+
+
+def _are_words_apart(first: Glyph, space: Glyph | None, second: Glyph, gap: float, has_spaces: bool) -> bool:
+    # A space that only keeps room for a letter drawn later lies under that letter.
+    if space and (gap > 0.08 or first.run == space.run == second.run):
+        return True
+    if gap <= 0.08 and second.spaced_from is None:
+        return False
+    if has_spaces and _SCRIPT_CHANGE.fullmatch(first.text + second.text):
+        return gap > (_SCRIPT_GAP if first.text.isascii() else _GAP_AMONG_SPACES)
+    return second.spaced_from == first.left or gap > (_GAP_AMONG_SPACES if has_spaces else _GAP)
 
 
 def _is_overprint(first: Glyph, second: Glyph) -> bool:

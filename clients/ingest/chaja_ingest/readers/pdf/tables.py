@@ -19,6 +19,7 @@ class Table:
     y: float
     left: float
     right: float
+    column: int | None = None
     # In place of rows, what a table holds that only lays out the page.
     flow: list["Block"] = field(default_factory=list)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from chaja_ingest.content import HEADING_CHARS, Line, is_short
+from chaja_ingest.content import HEADING_CHARS, PAGE_LEADER, Line, is_short
 from chaja_ingest.marks import MARKER
 from chaja_ingest.sections.headings.heading import INFORMAL_CHARS, Heading, Kind, plain_heading, unmarked
 
@@ -26,7 +26,6 @@ _CITATION = re.compile(
 )
 # After a title, these open the body: 이 as "this", and a reference to another article or chapter.
 _OPENING = re.compile(r"이 (?:약관|규정|규칙|지침|방침|정책|법)| 제 ?\d+ ?[조장절편]")
-_CONTENTS_ENTRY = re.compile(r"[.·…‥]{3} ?\d+$")
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "【": "】", "<": ">", "〈": "〉", "「": "」", "［": "］"}
 _LABELLED = re.compile(r"[\[【<〈](\D+)\d+[\]】>〉] ?\w")
 _LOOK_AHEAD = 5
@@ -59,7 +58,7 @@ def _formal(index: int, line: Line) -> Heading | None:
 def _legal(index: int, text: str) -> Heading | None:
     """`제3조 (약관의 효력)`, `제1장 총칙` or `Article 3. Refunds`, perhaps with the body after it."""
     start = _LEGAL_NUMBER.match(text)
-    if not start or _CONTENTS_ENTRY.search(text):
+    if not start or PAGE_LEADER.search(text):
         return None
     kind = _UNITS[start["ko_unit"] or start["en_unit"].lower()]
     heading = Heading(index, text, kind, number=int(start["ko"] or start["en"]), ordinal=start[0])

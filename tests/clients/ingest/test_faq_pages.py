@@ -1,0 +1,92 @@
+import pytest
+
+from tests.clients.ingest.reading import drafts, sections
+
+FAQ = {
+    "주차가 되나요?": "두 시간 무료입니다.",
+    "예약을 바꾸고 싶어요": "전날까지 됩니다.",
+    "몇 시에 닫나요?": "밤 열 시입니다.",
+}
+ASKED = {question: answer for question, answer in FAQ.items() if question.endswith("?")}
+
+
+def page(item, faq=FAQ):
+    return "".join(item.format(q=question, a=answer, n=n) for n, (question, answer) in enumerate(faq.items()))
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        "<details><summary>{q}</summary>{a}</details>",
+        "<div><button>{q}<i>+</i></button><div>{a}</div></div>",
+        "<dl><dt>{q}</dt><dd style='display:none'>{a}</dd></dl>",
+        "<h3><button aria-controls='p{n}'>{q}</button></h3><div id='p{n}' hidden>{a}</div>",
+        "<div><a href='#p{n}' data-toggle='collapse'>{q}</a></div><div id='p{n}' class='shut'>{a}</div>",
+        "<div class='ask'>{q}</div><div><p class='shut'>{a}</p></div>",
+    ],
+)
+def test_each_question_is_a_section_and_opens_its_panel(tmp_path, item):
+    html = f"<style>.shut {{ display: none }}</style>{page(item)}<p class='shut'>SECRET</p>"
+    assert {title.rstrip("+"): text for title, text in sections(tmp_path / "a.html", html).items()} == FAQ
+
+
+@pytest.mark.parametrize(
+    ("name", "item", "faq"),
+    [
+        ("a.html", "<p>{q}</p><p>{a}</p>", ASKED),
+        ("a.txt", "{q}\n{a}\n", ASKED),
+        ("a.md", "- {q}\n\n    {a}\n\n", FAQ),
+    ],
+)
+def test_plain_questions_and_toggles(tmp_path, name, item, faq):
+    assert sections(tmp_path / name, page(item, faq)) == faq
+
+
+def test_one_rhetorical_question_is_no_section(tmp_path):
+    text = "처음이신가요?\n안내소로 오세요."
+    assert sections(tmp_path / "a.md", f"## 안내\n{text}\n## 주차\n{text}") == {"안내": text, "주차": text}
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        ".staff { display: none } p { display: block }",
+        "@media screen { body > .staff, b { VISIBILITY: hidden } }",
+        ".staff { display: none !important } #note { display: block }",
+        ".staff { position: absolute; left: -9999px }",
+        ".staff { max-height: 0; overflow: hidden }",
+        ".staff { text-decoration: line-through }",
+    ],
+)
+def test_what_a_style_sheet_hides_stays_out(tmp_path, style):
+    html = f"<style>{style}</style><h2>주차가 되나요?</h2><p class=staff id=note>SECRET</p><p>됩니다.</p>"
+    assert sections(tmp_path / "a.html", html) == {"주차가 되나요?": "됩니다."}
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        "@media print { p { display: none } }",
+        "p.on { display: block } p { display: none }",
+        "p::after { display: none }",
+    ],
+)
+def test_what_a_screen_shows_stays_in(tmp_path, style):
+    assert sections(tmp_path / "a.html", f"<style>{style}</style><p class=on>됩니다.") == {"a": "됩니다."}
+
+
+def test_only_a_visible_question_opens_a_panel_and_only_its_own(tmp_path):
+    html = page(
+        "<button aria-controls='p{n}'>{q}</button><div id='p{n}' hidden>{a}<b hidden>SECRET</b></div>"
+    )
+    html += (
+        "<div hidden><button aria-controls='x'>직원 할인은요?</button></div><div id='x' hidden>SECRET</div>"
+    )
+    result = drafts(tmp_path / "a.html", html)
+    assert {each.title: each.text for each in result.drafts} == FAQ
+    assert result.left_out == ["elements that the page hides (5)"]
+
+
+def test_an_internal_question_goes_with_its_answer(tmp_path):
+    html = page("<details><summary>{q}</summary><p>{a}</p></details>", {"원가는요? [내부]": "SECRET", **FAQ})
+    assert sections(tmp_path / "a.html", html) == FAQ
