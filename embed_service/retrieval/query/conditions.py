@@ -23,10 +23,14 @@ LONGEST_QUERY = 200
 
 _MAY_HAVE_AN_AMOUNT = re.compile(r"\d{3}|\d ?원|[십백천만억]|won", re.IGNORECASE)
 _THING = r"[가-힣A-Za-z\d+]{1,24}"
+_ONE = "(?:거|것|건|제품|상품)[은는]?"
+_EXCEPT = " ?(?:말고|빼고|제외(?:하고|한)?|아닌)(?![가-힣])"
 _EXCLUSION = re.compile(
     rf"(?<![가-힣A-Za-z\d])((?:{_THING}(?:/|(?:이?랑|이나|하고) )){{0,4}}{_THING}?)"
-    r" ?(?:말고|빼고|제외(?:하고|한)?|아닌)(?![가-힣])"
+    rf"(?: {_ONE})?{_EXCEPT}"
 )
+_EXCEPT_DEFECTIVE = re.compile(rf"(?:{DEFECT.pattern})[이가]? ?(?:난|된|한|있는) ?{_ONE}{_EXCEPT}")
+_EMPTY_BRACKETS = re.compile(r"[(\[] *[)\]]")
 _AND = re.compile(r"/|(?:이?랑|이나|하고) ")
 
 
@@ -56,7 +60,8 @@ def read_conditions(typed: str) -> tuple[str, list[Condition]]:
             conditions += found
             rest.append(text[done:start])
             done = end
-    return (" ".join(" ".join([*rest, text[done:]]).split()).strip(" ,") if conditions else typed), conditions
+    left = _EMPTY_BRACKETS.sub("", " ".join([*rest, text[done:]]))
+    return " ".join(left.split()).strip(" ,") if conditions else typed, conditions
 
 
 def _prices(text: str) -> Iterator[Found]:
@@ -67,7 +72,7 @@ def _prices(text: str) -> Iterator[Found]:
 
 def _defects(text: str) -> Iterator[Found]:
     """Only a defect is ruled out by 없는: 날개 없는 선풍기 is the name of a thing."""
-    for found in DENIED_DEFECTS.finditer(text):
+    for found in (*DENIED_DEFECTS.finditer(text), *_EXCEPT_DEFECTIVE.finditer(text)):
         yield *found.span(), [Condition(found[0], without=name) for name in DEFECT.findall(found[0])]
 
 

@@ -8,8 +8,10 @@ from service_kit.quantities import Kind, Quantity, read_quantities
 
 # "About" allows this share more or less.
 LEEWAY = 0.2
+# Below this, digits with no unit are more often a size or a count.
+LEAST_BARE = 5_000
 
-_END = r"(?:짜리|인|의|로|으로|에서|에|만)?(?![가-힣a-z])"
+_END = r"(?:(?:으?로|에) ?살 ?수 ?있는|짜리|인|의|로|으로|에서|에|만)?(?![가-힣a-z])"
 # These are clear enough to need no space after them, as in 5만원이하이어폰.
 _AFTER = {
     "$lte": rf"(?:이하|이내|안쪽|언더|까지|아래|밑|내|or less|or under){_END}|이하|이내|까지|↓|안으?로"
@@ -85,7 +87,9 @@ def _single(amount: Quantity, text: str) -> Bounds | None:
     # 보조배터리 20000 이상 asks for a capacity.
     is_bare = amount.kind is Kind.NUMBER and text[amount.end - 1].isdecimal()
     for name, suffix in _SUFFIXES.items():
-        if (found := suffix.match(text, amount.end)) and (not is_bare or name in ("$lte", "$lt")):
+        if (found := suffix.match(text, amount.end)) and (
+            not is_bare or (name in ("$lte", "$lt") and value >= LEAST_BARE)
+        ):
             limits: dict[str, dict[str, float]] = {
                 "band": {"$gte": value, "$lt": _band_end(value)},
                 "about": {"$gte": round(value * (1 - LEEWAY)), "$lte": round(value * (1 + LEEWAY))},

@@ -3,20 +3,19 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA, Prefix
+from rapidfuzz.distance import OSA
 
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 from embed_service.retrieval.index.vocabulary import Vocabulary
 from embed_service.retrieval.listings.lexicon import DESCRIPTORS
+from embed_service.retrieval.query.slips import is_a_compound, is_a_slip, is_a_word, is_likely, is_respelling
 from embed_service.retrieval.query.suggestions import completions
 from embed_service.retrieval.query.synonyms import Synonyms
-from embed_service.retrieval.text.hangul import are_neighbours, blur, from_keys, initials_pattern, to_keys
+from embed_service.retrieval.text.hangul import blur, from_keys, initials_pattern, to_keys
 from embed_service.retrieval.text.lexicon import PARTICLES
-from embed_service.retrieval.text.tagger import GRAMMAR_TAGS, NOUN_TAGS, tagged
-from embed_service.retrieval.text.words import CACHED_WORDS, fold, read, spelling, word
+from embed_service.retrieval.text.words import fold, read, spelling, word
 
 MOST_GUESSES = 3
 MOST_WEIGHED = 8
@@ -61,7 +60,7 @@ class Speller:
 
     def in_place_of_rare(self, typed: str, *, is_last: bool) -> Guess | None:
         """In a large collection some seller has made the same slip, which must not hide the rest."""
-        if self.in_sentence or self.index.size <= FEW_DOCUMENTS or _is_a_word(typed) or _is_a_compound(typed):
+        if self.in_sentence or self.index.size <= FEW_DOCUMENTS or is_a_word(typed) or is_a_compound(typed):
             return None
         holders = self._holders(typed)
         if holders > RARE:
@@ -80,7 +79,7 @@ class Speller:
             return Guess(found, is_sure=len(found[0]) > 1)
         typed = typed.lower()
         if found := self._latin_typo(typed):
-            return Guess(found, _is_a_slip(typed, found[0]))
+            return Guess(found, is_a_slip(typed, found[0]))
         found = self._completions(typed) if may_go_on and len(typed) > 2 else []
         return Guess(found, is_sure=False) if found else None
 
@@ -159,26 +158,26 @@ class Speller:
             return None
         for start, end in self._suspect_spans(typed):
             suspect = typed[start:end]
-            if _is_a_word(suspect):
-                found = [name for name in self._near(suspect, 0) if _is_respelling(suspect, name)]
+            if is_a_word(suspect):
+                found = [name for name in self._near(suspect, 0) if is_respelling(suspect, name)]
             else:
                 edits = 2 if len(suspect) >= 5 else 1
                 found = self._near(suspect, edits)
             # 창문형에어컨 is made of real words, so only a likely slip is worth a guess.
-            if found and (not _is_a_compound(suspect) or _is_likely(suspect, found[0])):
+            if found and (not is_a_compound(suspect) or is_likely(suspect, found[0])):
                 return Guess([typed[:start] + found[0] + typed[end:]], self._is_sure(suspect, found[0]))
         return None
 
     def _is_sure(self, typed: str, name: str) -> bool:
-        if not _is_a_word(name):
+        if not is_a_word(name):
             # One document among many may have a slip of its own.
             is_alone = self.index.size > FEW_DOCUMENTS and self.index.holders([name]).get(name) == 1
-            if is_alone or _is_a_word(typed) or _is_a_compound(typed):
+            if is_alone or is_a_word(typed) or is_a_compound(typed):
                 return False
         if len(typed) > 2:
-            return _is_likely(typed, name)
+            return is_likely(typed, name)
         # Two syllables are one key away from too many real names for that to prove anything.
-        return blur(to_keys(typed)) == blur(to_keys(name)) and not _is_a_word(typed)
+        return blur(to_keys(typed)) == blur(to_keys(name)) and not is_a_word(typed)
 
     def _suspect_spans(self, typed: str) -> Iterator[tuple[int, int]]:
         """The word, then the word without its particles and without a correctly spelt noun at either end."""
@@ -223,41 +222,3 @@ class Speller:
             if found := self._commonest({name: near[name] for name in distances if distances[name] == least}):
                 return found[:1]
         return []
-
-
-@lru_cache(CACHED_WORDS)
-def _is_a_word(text: str) -> bool:
-    """Whether the dictionary reads it as one word with its endings."""
-    first, *rest = tagged(text)
-    if first.tag == "UNKNOWN":
-        return False
-    endings = [each for each in rest if each.tag.startswith((*GRAMMAR_TAGS, "NNB")) or each.text == "들"]
-    return endings == rest and (not rest or first.tag not in NOUN_TAGS or rest[0].text == "들")
-
-
-@lru_cache(CACHED_WORDS)
-def _is_a_compound(text: str) -> bool:
-    roots = [each for each in tagged(text) if each.tag != "XSN"]
-    return len(roots) > 1 and all(each.tag in ("NNG", "NNP") and len(each.text) > 1 for each in roots)
-
-
-def _is_likely(typed: str, name: str) -> bool:
-    keys, meant = to_keys(typed), to_keys(name)
-    return blur(keys) == blur(meant) or _is_a_slip(keys, meant)
-
-
-def _is_a_slip(keys: str, meant: str) -> bool:
-    """One key, not the first, was dropped or swapped, or its neighbour was hit instead or as well."""
-    at = Prefix.similarity(keys, meant)
-    if not at or OSA.distance(keys, meant) != 1:
-        return False
-    if len(keys) > len(meant):
-        return any(are_neighbours(keys[at], beside) for beside in meant[at - 1 : at + 1])
-    return len(keys) < len(meant) or keys[at + 1 :] != meant[at + 1 :] or are_neighbours(keys[at], meant[at])
-
-
-def _is_respelling(typed: str, name: str) -> bool:
-    """A real word gives way only to a variant: 거레 to 거래, but not 비자 to 피자."""
-    if len(typed) > 2:
-        return len(name) == len(typed)
-    return to_keys(typed).replace("o", "p").lower() == to_keys(name).replace("o", "p").lower()

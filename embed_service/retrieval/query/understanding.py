@@ -1,9 +1,8 @@
 """Works out what to search for, from what was typed and what the collection holds."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from embed_service.retrieval.index.keyword_index import KeywordIndex, sorted_terms
 from embed_service.retrieval.listings.products import (
@@ -14,6 +13,7 @@ from embed_service.retrieval.listings.products import (
     product_named,
 )
 from embed_service.retrieval.query.aliases import Alias
+from embed_service.retrieval.query.other_names import MOST_RESPELT, Pair, beside_numbers, other_names
 from embed_service.retrieval.query.spelling import Guess, Speller
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.text.lexicon import PARTICLES
@@ -23,23 +23,17 @@ from embed_service.retrieval.text.words import (
     Word,
     bigrams,
     fold,
-    gaps,
     name_term,
     read,
     spelling,
     terms,
-    word,
 )
 from service_kit.text import without_invisible
 
-# Bounds on the work that one query can ask for.
-MOST_RESPELT = 8
+# A bound on the work that one query can ask for.
 MOST_ALIASES = 48
 
 _RUN = re.compile(f"[가-힣ㄱ-ㅣ]{{1,{WORD_CHARS}}}|[A-Za-z]{{1,{3 * WORD_CHARS}}}")
-
-# Something in the query, and another way to write it.
-Pair = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -69,7 +63,7 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings:
     in_sentence = len(text.split()) > 3 or ends_like_a_sentence(text)
     words = _words(folded := fold(text))
     absent = _absent(words, index, in_sentence)
-    others = _other_names(words, absent, index, synonyms)
+    others = other_names(words, absent, index, synonyms)
 
     speller = Speller(index, synonyms, in_sentence)
     guesses = _guesses(text, absent, others, speller) if absent else _for_rare_words(words, speller)
@@ -80,7 +74,7 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings:
         if 2 * len(absent) >= len({each.text for each in words}):
             corrected = text.strip()
         words = _words(folded := fold(text))
-        others = _other_names(words, _absent(words, index, in_sentence), index, synonyms)
+        others = other_names(words, _absent(words, index, in_sentence), index, synonyms)
     for run, (spellings, _) in guesses.items():
         # What was typed is still searched for: a phrasing may have it.
         name = fold(sure.get(run, run))
@@ -90,7 +84,7 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings:
     others = list(dict.fromkeys(others))[:MOST_ALIASES]
     aliases = [Alias(spelling(read(other)), terms(read(name)), other) for name, other in others]
     product = article_cited(folded) or (product_named(text, words) if listings else None)
-    return Query(corrected, words, [*aliases, *_beside_numbers(words, others)], product)
+    return Query(corrected, words, [*aliases, *beside_numbers(words, others)], product)
 
 
 def _words(folded: str) -> list[Word]:
@@ -139,48 +133,6 @@ def _matches(each: Word, present: set[int], index: KeywordIndex, in_sentence: bo
     if is_compound or (each.is_verb and bool(each.content) and not each.nouns):
         return True
     return len(index.holding(bigrams(each.stem) or each.terms).rows) > 0
-
-
-def _other_names(
-    words: Sequence[Word], absent: set[str], index: KeywordIndex, synonyms: Synonyms
-) -> list[Pair]:
-    pairs = [(name, other) for name, others in synonyms.within(words) for other in others]
-    names = [each.text for each in words if each.kind == "latin" and each.content]
-    for each in words:
-        # Among many words, only what may be a brand is worth the search.
-        may_be_a_brand = each.nouns and not word(each.stem).is_common
-        if each.kind in ("noun", "inflected") and (len(words) <= NAME_WORDS or may_be_a_brand):
-            names += [each.text, *each.nouns]
-    for name in [name for name in dict.fromkeys(names) if len(name) > 1][:MOST_RESPELT]:
-        found = index.in_other_script(name)
-        if name in absent:
-            # 다이손 leads to Dyson, and that to the usual 다이슨.
-            found |= {again for other in sorted(found)[:2] for again in index.in_other_script(other)}
-        pairs += [(name, other) for other in sorted(found)]
-    if len(words) <= NAME_WORDS:
-        pairs += _otherwise_spaced(words, absent, index)
-    return list(dict.fromkeys(pairs))
-
-
-def _otherwise_spaced(words: Sequence[Word], absent: set[str], index: KeywordIndex) -> Iterator[Pair]:
-    """Wi-Fi for wifi, and the reverse. Bigrams do this for Korean."""
-    for left, right in pairwise(words):
-        if left.kind == right.kind == "latin" and index.holders([joined := left.text + right.text]):
-            yield f"{left.text} {right.text}", joined
-    for text in (each.text for each in words if each.kind == "latin" and each.text in absent):
-        halves = [(text[:cut], text[cut:]) for cut in range(2, len(text) - 1)]
-        held = index.holders([half for both in halves for half in both])
-        yield from ((text, " ".join(both)) for both in halves if all(half in held for half in both))
-
-
-def _beside_numbers(words: Sequence[Word], others: list[Pair]) -> Iterator[Alias]:
-    """Carries another spelling over the gap to a number, so that 15프로 is the model 15 Pro."""
-    for left, right in pairwise(words[: 2 * MOST_RESPELT] if others else ()):
-        for name, other in others if "number" in (left.kind, right.kind) else ():
-            if left.kind == "number" and right.text.startswith(name):
-                yield Alias(gaps([left, *read(other)[:1]]), gaps([left, right]))
-            elif right.kind == "number" and left.text.endswith(name):
-                yield Alias(gaps([*read(other)[-1:], right]), gaps([left, right]))
 
 
 def _for_rare_words(words: Sequence[Word], speller: Speller) -> dict[str, Guess]:

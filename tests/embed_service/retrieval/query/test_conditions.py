@@ -1,6 +1,8 @@
 from itertools import compress
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from embed_service.retrieval.query.conditions import read_conditions, ruled_out
 from tests.embed_service.retrieval.building import SYNONYMS, snapshot_of
@@ -12,6 +14,7 @@ from tests.embed_service.retrieval.building import SYNONYMS, snapshot_of
         ("3만원 이하", {"$lte": 30_000}),
         ("30,000원이하의", {"$lte": 30_000}),
         ("삼만 원 아래", {"$lte": 30_000}),
+        ("3만원 이하로 살 수 있는", {"$lte": 30_000}),
         ("3만 이하", {"$lte": 30_000}),
         ("30000 이하", {"$lte": 30_000}),
         ("만원 안 넘는", {"$lte": 10_000}),
@@ -53,6 +56,7 @@ def test_a_price_bound_however_it_is_written(query, written, limits):
         "27인치 이상 모니터",
         "날개 없는 선풍기",
         "고장난 시계",
+        "1000 이하 퍼즐",
         "말고기",
         "제외",
     ],
@@ -71,6 +75,9 @@ def test_these_set_no_condition(typed):
         ("태블릿, 케이스 제외", "태블릿", ["케이스"]),
         ("사료 고양이 말고", "사료", ["고양이"]),
         ("고장 안 난 노트북", "노트북", ["고장"]),
+        ("고장난 거 빼고 노트북", "노트북", ["고장"]),
+        ("노트북 (삼성 제품 제외)", "노트북", ["삼성"]),
+        ("킥보드 자전거 말고", "킥보드", ["자전거"]),
         ("기스나 찍힘 없는 시계 9만원 이하", "시계", ["기스", "찍힘", ""]),
     ],
 )
@@ -99,3 +106,33 @@ def test_rows_about_it_are_ruled_out(typed, dropped, kept):
     listings = [*dropped, *kept]
     _, [condition] = read_conditions(typed)
     assert list(compress(listings, ruled_out(condition, snapshot_of(listings).index, SYNONYMS))) == dropped
+
+
+PIECES = [
+    " ",
+    "버즈",
+    "은",
+    "말고",
+    "빼고",
+    "3",
+    "0원",
+    "만원",
+    "이하",
+    "대",
+    "~",
+    "고장",
+    "없는",
+    "랑",
+    "+",
+    "/",
+]
+
+
+@given(st.lists(st.text(max_size=2) | st.sampled_from(PIECES)).map("".join))
+def test_any_query_gives_conditions_that_can_be_applied(typed):
+    index = snapshot_of(["버즈|", "고장난 버즈|"]).index
+    rest, conditions = read_conditions(typed)
+    assert conditions or rest == typed
+    for each in conditions:
+        assert bool(each.where) != bool(each.without)
+        assert each.where or ruled_out(each, index, SYNONYMS).shape == (2,)
