@@ -18,7 +18,7 @@ from orchestrator.http.bodies import Body
 from orchestrator.http.ids import Id
 from orchestrator.http.routing import Routes, header
 from orchestrator.http.sse import EventStream, stream_reply
-from orchestrator.http.state import CHAT
+from orchestrator.http.state import CHAT, OVERLOAD
 from orchestrator.pipeline import run
 from orchestrator.pipeline.assistant import Assistant
 from orchestrator.pipeline.turn import Emit, TurnInput
@@ -77,23 +77,26 @@ IdempotencyKey = Annotated[
 ]
 
 
-@routes.post("/v1/assistants/{name}/ask", Access.READ)
+@routes.post("/v1/assistants/{name}/ask", Access.READ, may_be_urgent=True)
 async def ask(request: web.Request, assistant: Assistant, body: AskBody) -> Reply | EventStream:
     """Answer one message; a user_id needs the backend key."""
     if body.user_id:
         require(request, Access.FULL, "naming a user_id")
     turn_input = _turn_input(assistant, body, body.history or ())
     turn_input = replace(turn_input, with_read_key=not allows(request, Access.FULL))
+    await _admit(request, assistant, turn_input)
     return await _respond(request, body.stream, partial(request.app[CHAT].ask, assistant, turn_input))
 
 
-@routes.post("/v1/assistants/{name}/conversations/{id}/messages")
+@routes.post("/v1/assistants/{name}/conversations/{id}/messages", may_be_urgent=True)
 async def send_message(
     request: web.Request, assistant: Assistant, id: Id, body: MessageBody, key: IdempotencyKey = None
 ) -> Reply | EventStream:
     """Answer a message in a stored conversation."""
     address = Address(assistant.config.name, id, body.user_id)
-    send = partial(request.app[CHAT].send, assistant, address, _turn_input(assistant, body), key)
+    turn_input = _turn_input(assistant, body)
+    await _admit(request, assistant, turn_input)
+    send = partial(request.app[CHAT].send, assistant, address, turn_input, key)
     return await _respond(request, body.stream, send)
 
 
@@ -122,6 +125,12 @@ def _turn_input(
     # A placeholder can be a character longer than what it stands for.
     message = mask(body.message, public)[: limits.MESSAGE_CHARS]
     return TurnInput(message, body.user_id, profile or {}, messages)
+
+
+async def _admit(request: web.Request, assistant: Assistant, asked: TurnInput) -> None:
+    """An overloaded server still takes a message that calls for safety guidance."""
+    if OVERLOAD in request and not await run.guidance_only(assistant, asked):
+        raise request[OVERLOAD]
 
 
 async def _respond(
