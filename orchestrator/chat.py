@@ -28,6 +28,8 @@ _WATCH_SECONDS = 0.4
 _WATCH_OVERLAP_SECONDS = 10
 # Safety guidance waits no longer than this for the store, or for the conversation's earlier turns.
 _GUIDANCE_SECONDS = 2
+# Bounds the memory that follow-ups take while the store is down.
+_WAITING_FOR_STORE = 1_000
 
 
 class Chat:
@@ -134,7 +136,7 @@ class Chat:
         asked_at: float,
         conversation_id: str | None = None,
     ) -> None:
-        if follow_up.is_needed(assistant.config, reply):
+        if follow_up.is_needed(assistant.config, reply) and self.desk.tasks_running < _WAITING_FOR_STORE:
             storing = follow_up.store_alone(
                 self.store, assistant.config, asked, reply, asked_at, conversation_id
             )

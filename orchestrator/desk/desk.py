@@ -60,6 +60,10 @@ class Desk:
         task.add_done_callback(self._ended)
         return task
 
+    @property
+    def tasks_running(self) -> int:
+        return len(self._tasks)
+
     def _ended(self, task: asyncio.Future[object]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and task.exception():

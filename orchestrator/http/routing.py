@@ -125,7 +125,13 @@ class Routes(list[Route]):
         self.delete = partial(self.add, "DELETE")
 
     def add(
-        self, method: str, path: str, access: Access = Access.FULL, max_bytes: int = limits.BODY_BYTES, *, may_be_urgent: bool = False
+        self,
+        method: str,
+        path: str,
+        access: Access = Access.FULL,
+        max_bytes: int = limits.BODY_BYTES,
+        *,
+        may_be_urgent: bool = False,
     ) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
             self.append(Route(function, self._tag, method, path, access, max_bytes, may_be_urgent))

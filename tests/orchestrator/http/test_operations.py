@@ -95,6 +95,7 @@ def test_shedding_draining_and_surviving_a_kill(tmp_path, embed_service, assista
         eventually(lambda: service.metric("chaja_claude_calls_in_flight") == 3 and len(claude.calls) >= 2)
         shed = service.http.post(ASK, json={"message": QUESTION})
         assert (shed.status_code, shed.headers["Retry-After"]) == (429, "1")
+        assert "109" in service.ask("shop", "그냥 죽고 싶어요")["answer"]
         assert service.http.get("/readyz").status_code == 200
         assert len(claude.calls) == 2
 

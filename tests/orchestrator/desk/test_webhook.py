@@ -1,0 +1,58 @@
+import pytest
+
+from orchestrator.config.desk import Webhook
+from orchestrator.desk.webhook.courier import Courier
+from service_kit.errors import StartupError
+from tests.orchestrator.desk.setting import CRISIS, NOT_FOUND, QUESTION, get
+from tests.scripted_claude import eventually
+
+
+def backlog(server):
+    return get(server, "/v1/assistants/hooked/status")["webhook"]
+
+
+def test_hand_overs_and_alerts_arrive_signed_and_masked_and_answers_do_not(desk, claude, receiver, user):
+    first = desk.send("hooked", user, user, QUESTION)
+    claude.always("specialist", NOT_FOUND)
+    for _ in range(2):
+        reply = desk.send("hooked", user, user, "010-1234-5678로 전화 되나요?", key="k")
+    desk.ask("hooked", CRISIS, user_id=user)
+    eventually(lambda: not backlog(desk)["waiting"])
+    alert, hand_over = sorted(receiver.events_of(user), key=lambda each: each["type"])
+    assert (alert["type"], hand_over["type"]) == ("chat.alert", "chat.hand_over")
+    assert (hand_over["data"]["conversation_id"], hand_over["data"]["reply"]["id"]) == (user, reply["id"])
+    said = [each["content"] for each in hand_over["data"]["messages"]]
+    assert said == [QUESTION, first["answer"], "[전화번호]로 전화 되나요?", reply["answer"]]
+
+
+def test_a_redirect_is_not_followed_and_the_event_is_tried_again(desk, receiver, user):
+    receiver.statuses.append(307)
+    desk.ask("hooked", CRISIS, user_id=user)
+    eventually(lambda: not backlog(desk)["waiting"])
+    first, second = receiver.events_of(user)
+    assert (first["id"], second["path"]) == (second["id"], "/hook")
+
+
+def test_an_event_outlasts_a_crash_unless_its_user_is_deleted(launch, receiver, user, tmp_path):
+    receiver.statuses.extend([503] * 100)
+    with launch(tmp_path) as server:
+        server.wait_until_listening().ask("hooked", f"{CRISIS} {user}", user_id="leaving")
+        server.http.delete("/v1/users/leaving")
+        assert not any(user.encode() in each.read_bytes() for each in (tmp_path / "conversations").iterdir())
+        server.ask("hooked", CRISIS, user_id=user)
+        eventually(lambda: backlog(server)["last_error"] == "status 503")
+        server.kill()
+    receiver.statuses.clear()
+    with launch(tmp_path) as server:
+        server.wait_until_listening()
+        eventually(lambda: not backlog(server)["waiting"], 60)
+    assert [each["data"]["user_id"] for each in receiver.received[-1:] if each["status"] == 204] == [user]
+
+
+@pytest.mark.parametrize(
+    ("secret", "cause"), [("", "is not set"), ("whsec_c2hvcnQ=", "24 bytes"), ("비밀!", "base64")]
+)
+def test_a_missing_or_weak_secret_stops_the_start(monkeypatch, secret, cause):
+    monkeypatch.setenv("HOOK_SECRET", secret)
+    with pytest.raises(StartupError, match=cause):
+        Courier("shop", Webhook(url="http://127.0.0.1/hook", secret_variable="HOOK_SECRET"), None)
