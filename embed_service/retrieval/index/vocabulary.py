@@ -67,9 +67,9 @@ class Vocabulary:
     def near_hangul(self, typed: str, edits: int) -> set[str]:
         """Words within so many keystrokes, not counting those between letters that sound alike."""
         keys = _blurred_keys(typed)
-        if not edits and keys not in self._key_set:
-            return set()
-        return {self._hangul[at] for at in _within(keys, self._keys, edits)}
+        lengths = range(len(keys) - edits, len(keys) + edits + 1)
+        groups = (self._by_length[length] for length in lengths if length in self._by_length)
+        return {names[at] for all_keys, names in groups for at in _within(keys, all_keys, edits)}
 
     def in_other_script(self, typed: str) -> set[str]:
         if not typed.isascii():
@@ -105,12 +105,14 @@ class Vocabulary:
         return [name for name in set(self.lines.split()) if name >= "가"]
 
     @cached_property
-    def _keys(self) -> list[str]:
-        return list(map(_blurred_keys, self._hangul))
-
-    @cached_property
-    def _key_set(self) -> set[str]:
-        return set(self._keys)
+    def _by_length(self) -> dict[int, tuple[list[str], list[str]]]:
+        """The blurred keys of the Hangul words, and those words, by the number of keys."""
+        groups: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+        for name, keys in zip(self._hangul, map(_blurred_keys, self._hangul), strict=True):
+            all_keys, names = groups[len(keys)]
+            all_keys.append(keys)
+            names.append(name)
+        return dict(groups)
 
     @cached_property
     def _by_sound(self) -> dict[str, list[str]]:
