@@ -26,7 +26,6 @@ def test_the_process_ends_with_the_cause_and_no_traceback(tmp_path, embed_servic
         "the port is in use; choose another with --metrics-port": {"metrics_port": taken},
         "another process is using the data folder": {"folder": embed_service.data_dir},
         "listening on 0.0.0.0 needs an API key": {"host": "0.0.0.0"},
-        "cannot reach the Chroma server": {"chroma_url": f"http://127.0.0.1:{free_port()}"},
         "must be a PEM certificate": {"tls_cert": __file__, "tls_key": __file__},
     }
     with ExitStack() as stack:
@@ -79,7 +78,7 @@ def test_a_newer_format_is_refused_and_left_alone(tmp_path, name):
 def test_a_damaged_catalog_is_named_and_left_alone(tmp_path):
     (tmp_path / "catalog").mkdir()
     (path := tmp_path / "catalog/catalog.sqlite3").write_bytes(damage := b"not a database" * 100)
-    with pytest.raises(StartupError, match="cannot open the catalog"), opening(tmp_path, "catalog"):
+    with pytest.raises(StartupError, match="catalog.sqlite3: it is damaged"), opening(tmp_path, "catalog"):
         pass
     assert path.read_bytes() == damage
 

@@ -131,16 +131,21 @@ def test_a_default_value_may_be_written_out(embed_service):
     assert [item.id for item in pb.RankResponse.FromString(reply).items] == ["a"]
 
 
+def request_for(rpc, collection):
+    """Valid apart from its collection."""
+    required = {"Search": {"query": "사과"}, "PinPhrasings": {"id": "a"}}.get(rpc, {})
+    return getattr(pb, f"{rpc}Request")(collection=collection, **required)
+
+
 @pytest.mark.parametrize("rpc", WITH_COLLECTION)
 def test_a_collection_must_be_named(refusal, rpc):
-    assert refusal(rpc, b"") == "INVALID_ARGUMENT: collection is empty"
+    assert refusal(rpc, request_for(rpc, "")) == "INVALID_ARGUMENT: collection is empty"
 
 
 @pytest.mark.parametrize("rpc", sorted({*WITH_COLLECTION} - {"Upsert", "ReplaceSource"}))
 def test_an_unknown_collection_is_not_found(refusal, rpc):
     name = "없" * limits.NAME_CHARS
-    request = getattr(pb, f"{rpc}Request")(collection=name)
-    assert refusal(rpc, request) == f"NOT_FOUND: there is no collection {name!r}"
+    assert refusal(rpc, request_for(rpc, name)) == f"NOT_FOUND: there is no collection {name!r}"
 
 
 def test_a_message_past_the_limit_is_refused(refusal):
