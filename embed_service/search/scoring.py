@@ -59,12 +59,19 @@ def score(
     if keywords and len(rows) < len(keywords.bm25):
         keywords = keywords.take(rows)
     has_phrasings = scope.phrasing_index.lengths[rows] > 0 if scope.phrasing_index else None
-    if has_phrasings is not None and not has_phrasings.any():
-        has_phrasings = None
 
-    ranking, parts = fusion.fuse(rows, nearness, keywords, has_phrasings, calibration)
-    chance = 0 if vector is None else calibration.chance(vector)
-    is_evident = relevance.evidence(ranking, parts, chance, scope.index.size) > 0
+    meaning = nearness and fusion.meaning(nearness, calibration)
+    wording = keywords and fusion.wording(keywords)
+    scores = fusion.fuse(meaning, wording, calibration.weight, has_phrasings)
+    ranking = Ranking(rows, scores, _signals(nearness, keywords), {})
+    for name, factors in keywords.rules.items() if keywords else ():
+        ranking = ranking.scaled(name, factors)
+
+    if meaning and vector is not None:
+        chance = calibration.chance(vector)
+        is_evident = relevance.evident(meaning, wording, calibration.weight, chance, scope.index.size)
+    else:
+        is_evident = ranking.signals["coverage"] >= relevance.LEAST_COVERAGE
     is_relevant = relevance.relevant(ranking.scores, is_evident) if request.dynamic_top_k else None
     if request.similar_to:
         # Few rows hold every word of a whole document.
@@ -81,6 +88,15 @@ def with_logits(scored: Scored, places: Rows, logits: Floats) -> Scored:
     if is_relevant is not None:
         is_relevant = is_relevant | (signal >= LEAST_LOGIT)
     return Scored(ranking._replace(scores=scores).with_signal("rerank", signal), is_match, is_relevant)
+
+
+def _signals(nearness: Nearness | None, keywords: KeywordScores | None) -> dict[str, Floats]:
+    signals = {"keyword": keywords.bm25, "coverage": keywords.coverage} if keywords else {}
+    if nearness:
+        signals["vector"] = nearness.passages
+        if nearness.phrasings is not None:
+            signals["phrasing"] = nearness.phrasings
+    return signals
 
 
 def _widened(nearness: Nearness, rows: Rows) -> Nearness:

@@ -4,6 +4,7 @@ The scales come from the model's calibration and the best row, and not from the 
 items are judged like two million, and a vector index's candidates score as they would in a full scan.
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -24,60 +25,46 @@ PHRASING_SHARE = 0.6
 PEERS = 5
 
 
-class Parts(NamedTuple):
-    """What the scores are made of, for each row of a ranking."""
+class Part(NamedTuple):
+    """What one kind of signal says of each row."""
 
-    # The standardised cosine of the best passage.
-    meaning: Floats | None
-    # BM25 of the row's own words: 1 if it is the best and has the whole query.
-    wording: Floats | None
-    # What the row's phrasings add to its score.
+    own: Floats
+    # What the row's phrasings add to that. None if no row has any.
     lift: Floats | None
-    # The vector's share.
-    weight: float
 
 
-def fuse(
-    rows: Rows,
-    nearness: Nearness | None,
-    keywords: KeywordScores | None,
-    has_phrasings: Mask | None,
-    calibration: Calibration,
-) -> tuple[Ranking, Parts]:
-    """`nearness`, `keywords` and `has_phrasings` have a value for each of `rows`."""
-    weight = 0 if nearness is None else 1 if keywords is None else calibration.weight
-    scores = np.zeros(len(rows), np.float32)
-    lift = None if has_phrasings is None else np.zeros_like(scores)
-    signals: dict[str, Floats] = {}
-    meaning = wording = None
+def meaning(nearness: Nearness, calibration: Calibration) -> Part:
+    """In standard deviations above the cosine of unrelated texts."""
+    # A row that the vector index did not return is no nearer than the farthest that it did.
+    own = calibration.passages.standardised(np.fmax(nearness.passages, np.fmin.reduce(nearness.passages)))
+    if nearness.phrasings is None:
+        return Part(own, None)
+    lead = calibration.queries.standardised(nearness.phrasings) - own - PHRASING_MARGIN
+    return Part(own, PHRASING_SHARE * np.fmax(lead, 0))
 
-    if nearness is not None:
-        signals["vector"] = nearness.passages
-        # A row that the vector index did not return is no nearer than the farthest that it did.
-        meaning = calibration.passages.standardised(
-            np.fmax(nearness.passages, np.fmin.reduce(nearness.passages))
-        )
-        scores += weight / VECTOR_RANGE * (meaning - (meaning.max() - VECTOR_RANGE))
-        if lift is not None and nearness.phrasings is not None:
-            signals["phrasing"] = nearness.phrasings
-            lead = calibration.queries.standardised(nearness.phrasings) - meaning - PHRASING_MARGIN
-            lift += weight / VECTOR_RANGE * PHRASING_SHARE * np.fmax(lead, 0)
 
-    if keywords is not None:
-        signals |= {"keyword": keywords.bm25, "coverage": keywords.coverage}
-        # Against the best row alone, an accident would count in full when no row has much of the query.
-        scale = (float(keywords.bm25.max()) * keywords.ideal) ** 0.5 or 1
-        wording = keywords.own_bm25 / scale
-        scores += (1 - weight) * wording
-        if lift is not None:
-            lift += (1 - weight) / scale * (keywords.bm25 - keywords.own_bm25)
+def wording(keywords: KeywordScores) -> Part:
+    """Near 1 for a row that is the best and has the whole query."""
+    # Against the best row alone, an accident would count in full when no row has much of the query.
+    scale = (float(keywords.bm25.max()) * keywords.ideal) ** 0.5 or 1
+    if keywords.lift is None:
+        return Part(keywords.bm25 / scale, None)
+    return Part((keywords.bm25 - keywords.lift) / scale, keywords.lift / scale)
 
-    if lift is not None and has_phrasings is not None:
-        scores += _fair(lift, scores, has_phrasings)
-    ranking = Ranking(rows, scores, signals, {})
-    for name, factors in keywords.rules.items() if keywords else ():
-        ranking = ranking.scaled(name, factors)
-    return ranking, Parts(meaning, wording, lift, weight)
+
+def fuse(by_meaning: Part | None, by_wording: Part | None, weight: float, has_phrasings: Mask | None) -> Floats:
+    """`weight` is the share of meaning, where there are both."""
+    weighted: list[tuple[float, Part]] = []
+    if by_meaning:
+        own = by_meaning.own - (by_meaning.own.max() - VECTOR_RANGE)
+        weighted.append(((weight if by_wording else 1) / VECTOR_RANGE, Part(own, by_meaning.lift)))
+    if by_wording:
+        weighted.append((1 - weight if by_meaning else 1, by_wording))
+    scores: Floats = reduce(np.add, [share * part.own for share, part in weighted])
+    lifts = [share * part.lift for share, part in weighted if part.lift is not None]
+    if lifts and has_phrasings is not None:
+        scores += _fair(reduce(np.add, lifts), scores, has_phrasings)
+    return scores
 
 
 def _fair(lift: Floats, scores: Floats, has_phrasings: Mask) -> Floats:

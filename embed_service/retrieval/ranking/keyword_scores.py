@@ -34,8 +34,8 @@ class KeywordScores(NamedTuple):
     """The arrays have a value for every row of the index."""
 
     bm25: Floats
-    # Without the phrasings.
-    own_bm25: Floats
+    # How much of that comes from phrasings. None if they hold no term of the query.
+    lift: Floats | None
     # What a row of average length would score with each of the query's terms once.
     ideal: float
     # The idf-weighted share of the query's content terms that each row has.
@@ -47,7 +47,7 @@ class KeywordScores(NamedTuple):
     def take(self, rows: Rows) -> "KeywordScores":
         return KeywordScores(
             self.bm25[rows],
-            self.own_bm25[rows],
+            None if self.lift is None else self.lift[rows],
             self.ideal,
             self.coverage[rows],
             self.has_every_word[rows],
@@ -86,13 +86,14 @@ def score(query: Query, index: KeywordIndex, phrasings: KeywordIndex | None = No
     def summed(among: Occurrences, values: Floats) -> Floats:
         return np.bincount(among.rows, values, matches.row_count).astype(np.float32)
 
-    scores = summed(found, idf[found.terms] * bm25.saturation(found.frequencies, k1))
+    def okapi(among: Occurrences) -> Floats:
+        return summed(among, idf[among.terms] * bm25.saturation(among.frequencies, k1))
+
+    scores = okapi(found)
     content = idf * matches.is_among(term for word in query.words for term in word.content)
     return KeywordScores(
         bm25=scores,
-        own_bm25=scores
-        if found is own
-        else summed(own, idf[own.terms] * bm25.saturation(own.frequencies, k1)),
+        lift=None if found is own else scores - okapi(own),
         ideal=float(idf.sum()),
         coverage=np.minimum(summed(found, (content / (content.sum() or 1))[found.terms]), 1),
         has_every_word=_has_every_word(query.words, matches, found),

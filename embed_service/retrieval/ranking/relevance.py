@@ -5,19 +5,21 @@ import math
 import numpy as np
 
 from embed_service.retrieval.index.arrays import Floats, Mask
-from embed_service.retrieval.ranking.fusion import VECTOR_RANGE, Parts
+from embed_service.retrieval.ranking.fusion import Part
 from embed_service.retrieval.ranking.keyword_scores import KeywordScores
 from embed_service.retrieval.ranking.ranking import Ranking
 
-# The evidence that the best of 12 rows needs, on the scale of a score.
-LEAST_EVIDENCE = 0.25
-# The best of more rows is better by chance alone, so each e-fold of rows asks for this much more.
-EVIDENCE_PER_SIZE = 0.045
+# Evidence is counted in standard deviations of unrelated texts' cosines. The best of 12 rows needs this much.
+LEAST_EVIDENCE = 2.63
 USUAL_ROWS = 12
-# Shared words are weaker evidence that a row answers than that it is the best of those that might.
-WORDING_SHARE = 0.6
+# The best of more rows is better by chance alone, so each e-fold of rows asks for this much more.
+EVIDENCE_PER_SIZE = 0.35
 # What phrasings add by chance.
-CHANCE_LIFT = 0.1
+CHANCE_LIFT = 1.8
+# What a deviation of meaning and a full score of wording are worth, by the model's weight in the calibration.
+MODEL_WEIGHTS = (0.05, 0.3, 0.45)
+MEANING_WORTH = (0.1, 0.56, 1.0)
+WORDING_WORTH = (6.0, 5.0, 2.95)
 # With no vectors, the share of the query's content that a row needs.
 LEAST_COVERAGE = 0.3
 # A relevant row scores this share of the best one, and a match by meaning this larger share.
@@ -27,17 +29,18 @@ MATCH_SHARE_OF_BEST = 0.8
 LEAST_FACTOR = 0.5
 
 
-def evidence(ranking: Ranking, parts: Parts, chance: float, candidates: int) -> Floats:
-    """How far each row is from being an accident: above zero, it is not one. `chance` is the query's."""
-    if parts.meaning is None:
-        return ranking.signals["coverage"] - LEAST_COVERAGE
-    needed = LEAST_EVIDENCE + EVIDENCE_PER_SIZE * math.log(max(candidates / USUAL_ROWS, 1))
-    found: Floats = (parts.meaning - chance) * (parts.weight / VECTOR_RANGE) - needed
-    if parts.wording is not None:
-        found += WORDING_SHARE * (1 - parts.weight) * parts.wording
-    if parts.lift is not None:
-        found += np.maximum(parts.lift - CHANCE_LIFT, 0)
-    return found
+def evident(meaning: Part, wording: Part | None, weight: float, chance: float, candidates: int) -> Mask:
+    """The rows that are too close to the query for it to be an accident. `chance` is the query's."""
+    meaning_worth = float(np.interp(weight, MODEL_WEIGHTS, MEANING_WORTH)) if wording else 1
+    evidence = meaning_worth * (meaning.own - chance)
+    lift = 0 if meaning.lift is None else meaning_worth * meaning.lift
+    if wording:
+        wording_worth = float(np.interp(weight, MODEL_WEIGHTS, WORDING_WORTH))
+        evidence += wording_worth * wording.own
+        if wording.lift is not None:
+            lift += wording_worth * wording.lift
+    evidence += np.maximum(lift - CHANCE_LIFT, 0, dtype=np.float32)
+    return evidence >= LEAST_EVIDENCE + EVIDENCE_PER_SIZE * math.log(candidates / USUAL_ROWS)
 
 
 def relevant(scores: Floats, is_evident: Mask) -> Mask:

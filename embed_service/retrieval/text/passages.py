@@ -10,8 +10,8 @@ from service_kit.text import normalize
 PASSAGE_TOKENS = 128
 # A piece can tokenise a little differently once it is cut out and joined to the title.
 SPARE_TOKENS = 4
-# Where to cut, best first: after a paragraph, a sentence, a line, a word.
-BREAKS = [re.compile(pattern) for pattern in (r"\n\s", r"[.!?。]\s|[다요][.!?]", r"\n", r"\s")]
+# Where to cut, best first: after a paragraph, a table's row, a sentence, a line, a word.
+BREAKS = [re.compile(pattern) for pattern in (r"\n\s", r"\|\n", r"[.!?。]\s|[다요][.!?]", r"\n", r"\s")]
 FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 
 
