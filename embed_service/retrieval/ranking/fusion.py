@@ -9,12 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from embed_service.retrieval.index.arrays import Floats, Mask, Rows
+from embed_service.retrieval.index.arrays import Floats, Mask
 from embed_service.retrieval.index.corpus import Nearness
 from embed_service.retrieval.ranking.calibration import Calibration
 from embed_service.retrieval.ranking.keyword_scores import KeywordScores
 from embed_service.retrieval.ranking.order import leading
-from embed_service.retrieval.ranking.ranking import Ranking
 
 # The vector's part falls from 1 at the best passage to 0 at this many standard deviations below it.
 VECTOR_RANGE = 4
@@ -52,7 +51,9 @@ def wording(keywords: KeywordScores) -> Part:
     return Part((keywords.bm25 - keywords.lift) / scale, keywords.lift / scale)
 
 
-def fuse(by_meaning: Part | None, by_wording: Part | None, weight: float, has_phrasings: Mask | None) -> Floats:
+def fuse(
+    by_meaning: Part | None, by_wording: Part | None, weight: float, has_phrasings: Mask | None
+) -> Floats:
     """`weight` is the share of meaning, where there are both."""
     weighted: list[tuple[float, Part]] = []
     if by_meaning:

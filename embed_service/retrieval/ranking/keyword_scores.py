@@ -24,6 +24,8 @@ PRODUCT_K1 = 0.3
 B = 0.9
 # A filler such as 알려줘 is rare in most collections, so its idf overrates it.
 FILLER_WEIGHT = 0.5
+# An abbreviation such as AS is one term, where a Korean word of the same weight is about three.
+ABBREVIATION_WEIGHT = 3
 # What a term in a phrasing counts for, against one in the document's own words.
 PHRASING_WEIGHT = 0.6
 # A double holds this many bits exactly. No row is expected to hold every word of a longer query.
@@ -81,6 +83,8 @@ def score(query: Query, index: KeywordIndex, phrasings: KeywordIndex | None = No
 
     idf = bm25.idf(np.bincount(found.terms, minlength=len(matches.terms)), index.size)
     idf[~matches.is_among(_terms_without_fillers(query.words))] *= FILLER_WEIGHT
+    if query.abbreviations:
+        idf[matches.is_among(query.abbreviations)] *= ABBREVIATION_WEIGHT
     k1 = PRODUCT_K1 if query.product else K1
 
     def summed(among: Occurrences, values: Floats) -> Floats:

@@ -7,7 +7,6 @@ import numpy as np
 from embed_service.retrieval.index.arrays import Floats, Mask
 from embed_service.retrieval.ranking.fusion import Part
 from embed_service.retrieval.ranking.keyword_scores import KeywordScores
-from embed_service.retrieval.ranking.ranking import Ranking
 
 # Evidence is counted in standard deviations of unrelated texts' cosines. The best of 12 rows needs this much.
 LEAST_EVIDENCE = 2.63
@@ -15,7 +14,7 @@ USUAL_ROWS = 12
 # The best of more rows is better by chance alone, so each e-fold of rows asks for this much more.
 EVIDENCE_PER_SIZE = 0.35
 # What phrasings add by chance.
-CHANCE_LIFT = 1.8
+CHANCE_LIFT = 1.1
 # What a deviation of meaning and a full score of wording are worth, by the model's weight in the calibration.
 MODEL_WEIGHTS = (0.05, 0.3, 0.45)
 MEANING_WORTH = (0.1, 0.56, 1.0)
@@ -23,8 +22,10 @@ WORDING_WORTH = (6.0, 5.0, 2.95)
 # With no vectors, the share of the query's content that a row needs.
 LEAST_COVERAGE = 0.3
 # A relevant row scores this share of the best one, and a match by meaning this larger share.
-SHARE_OF_BEST = 0.6
+SHARE_OF_BEST = 0.7
 MATCH_SHARE_OF_BEST = 0.8
+# A row near the best that has this share of the query's content is a match with no other evidence.
+MATCH_COVERAGE = 0.5
 # A listing rule that leaves less than this of a score says that the row is not the thing asked for.
 LEAST_FACTOR = 0.5
 
@@ -49,15 +50,19 @@ def relevant(scores: Floats, is_evident: Mask) -> Mask:
 
 
 def matches(scores: Floats, is_evident: Mask, keywords: KeywordScores | None) -> Mask:
-    """The rows that hold every word of the query. If none does, those nearest it in meaning."""
-    if keywords is None or not keywords.has_every_word.any():
-        near = is_evident & _near_best(scores, MATCH_SHARE_OF_BEST)
-        # A model puts nonsense close to any short text, so meaning alone makes no match.
-        return near if keywords is None else near & (keywords.coverage > 0)
-    offered = keywords.has_every_word
+    """The rows that hold every word of the query. If the best row does not, also those that come near it."""
+    if keywords is None:
+        return is_evident & _near_best(scores, MATCH_SHARE_OF_BEST)
+    holders = offered = keywords.has_every_word
     for factors in keywords.rules.values():
         offered = offered & (factors >= LEAST_FACTOR)
-    return offered if offered.any() else keywords.has_every_word
+    if offered.any():
+        holders = offered
+    if holders[scores.argmax()]:
+        return holders
+    # A model puts nonsense close to any short text, so meaning alone makes no match.
+    is_likely = (is_evident & (keywords.coverage > 0)) | (keywords.coverage >= MATCH_COVERAGE)
+    return holders | (is_likely & _near_best(scores, MATCH_SHARE_OF_BEST))
 
 
 def _near_best(scores: Floats, share: float) -> Mask:
