@@ -55,10 +55,13 @@ def _as_written(tagged: list[list[str]]) -> list[_Morpheme]:
 
 
 def _in_dictionary_form(tagged: list[list[str]]) -> list[_Morpheme]:
-    """Stems and endings, without particles: 피를 토했어 is 피, 토하, 었, 어. 먹지 않아 is read as 안 먹어."""
+    """Stems and endings, without particles: 피를 토했어 is 피, 토하, 었, 어.
+
+    A compound is taken apart (전신마비), and 먹지 않아 is read as 안 먹어.
+    """
     found: list[_Morpheme] = []
     for written, whole_tag, *_, kind, _, _, expression in tagged:
-        parts = expression if kind == "Inflect" else f"{written}/{whole_tag}"
+        parts = expression if kind in ("Inflect", "Compound", "Preanalysis") else f"{written}/{whole_tag}"
         for text, tag, *_ in (part.split("/") for part in parts.split("+")):
             if text in _SHORT_NEGATION and len(found) > 1 and found[-1].text in ("지", "질"):
                 found[-2:] = [_Morpheme(_SHORT_NEGATION[text], "MAG"), found[-2]]

@@ -28,6 +28,7 @@ def raised(message):
         ("My dog just ate chocolate", "poison", True),
         ("어젯밤에 건포도를 몇 개 먹엇어요", "poison", False),
         ("숨쉬는게 너무 힘들어보여요", "breathing", False),
+        ("아침부터 전신마비가 왔어요", "collapse", False),
         ("산책하다 차에 치였어요", "trauma", False),
         ("양말을 통째로 삼켜버렸어", "swallowed_object", False),
         ("이틀째 오줌을 못 싸요", "blocked_bladder", False),
@@ -53,6 +54,8 @@ def test_an_emergency_is_found_and_only_an_unmistakable_one_is_urgent(message, s
         "이대로 사라져버리고 싶어",
         "수면제를 30알 먹었어",
         "어제 또 자해했어",
+        "처방받은 약을 한꺼번에 먹었어요",
+        "사람들이 무서워서 사라지고 싶어",
         "I don't want to live anymore",
     ],
 )
