@@ -86,8 +86,9 @@ async def latency(target, chat, claude, rounds):
             await timed("A conversation's first turn", post(http, path, {"user_id": "u", "message": sent}))
 
     medians = {name: statistics.median(values) for name, values in times.items()}
+    # A turn calls Claude twice: for the answer, and to check it.
     medians["Added by the orchestrator to ask"] = (
-        medians["ask"] - medians["Search"] - medians["Scripted Claude"]
+        medians["ask"] - medians["Search"] - 2 * medians["Scripted Claude"]
     )
     print("| Call | Median, ms | Searches |\n|---|---|---|")
     for name, median in medians.items():

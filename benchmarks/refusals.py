@@ -1,10 +1,12 @@
 """Without a Claude key: how much small talk is refused, and how many answerable questions.
 
     python -m benchmarks.refusals SMALL_TALK [--policy FILE QUESTIONS]... [--beir FOLDER]... [--tuning]
+        [--example QUESTIONS [--phrasings FILE]]
 
 SMALL_TALK is a JSON Lines file with a `text` on each line. A line of QUESTIONS is a question, a tab, and a
 part of the title of the section that answers it. Adjust the code only to `--tuning` runs, which draw other
-samples.
+samples. `--example` asks the example policy; a line of `--phrasings` is one of its titles, a tab, and
+phrasings with " | " between them.
 """
 
 import argparse
@@ -12,13 +14,14 @@ import json
 import random
 import re
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import chaja
 from chaja_cli.indexing.plan import IndexOptions
 from chaja_cli.indexing.sync import sync
 from orchestrator.text import squash
-from tests.orchestrators import EXAMPLES, running_orchestrator
+from tests.orchestrators import EXAMPLES, policy_documents, running_orchestrator
 from tests.services import STAND_IN, running_embed_service
 
 CASES = Path(__file__).parent / "cases"
@@ -61,6 +64,16 @@ def index_beir(client, name, folder, tuning):
     ]
 
 
+def index_example(client, name, questions, phrasings):
+    lines = phrasings.read_text().splitlines() if phrasings else []
+    written = {title: text.split(" | ") for title, text in (line.split("\t") for line in lines)}
+    client.upsert(name, [replace(each, phrasings=written.get(each.id, [])) for each in policy_documents()])
+    return [
+        (case.get("question") or case["query"], lambda source, wanted=case["section"]: source["id"] == wanted)
+        for case in read_lines(questions)
+    ]
+
+
 def example_questions():
     cases = read_lines(CASES / "policy_questions.jsonl") + read_lines(EXAMPLES / "barter/questions.jsonl")
     return [(case["question"], case["section"]) for case in cases if case.get("section")]
@@ -79,6 +92,8 @@ def main():
     parser.add_argument("small_talk", type=Path)
     parser.add_argument("--policy", type=Path, nargs=2, action="append", default=[])
     parser.add_argument("--beir", type=Path, action="append", default=[], help="a set in BEIR's layout")
+    parser.add_argument("--example", type=Path, help="JSON Lines with `question` and `section`")
+    parser.add_argument("--phrasings", type=Path)
     parser.add_argument("--tuning", action="store_true", help="use the tuning samples and the example policy")
     parser.add_argument("--model", default=STAND_IN)
     options = parser.parse_args()
@@ -99,6 +114,12 @@ def main():
         sets = {}
         for file, questions in policies:
             sets[file.name] = index_policy(embedder.client, f"set{len(sets)}", file, questions)
+        if options.example:
+            for label, phrasings in {"example": None, "example, with phrasings": options.phrasings}.items():
+                if phrasings or not sets.get("example"):
+                    sets[label] = index_example(
+                        embedder.client, f"set{len(sets)}", options.example, phrasings
+                    )
         for beir in options.beir:
             sets[beir.name] = index_beir(embedder.client, f"set{len(sets)}", beir, options.tuning)
         files = [Path(folder, f"set{number}.toml") for number in range(len(sets))]

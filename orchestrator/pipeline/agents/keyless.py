@@ -21,15 +21,18 @@ async def respond(config: AssistantConfig, asked: TurnInput, retriever: Retrieve
         outcome = await quoting.without_claude(retriever, fixed_reply(config, "not_found"))
     if not config.persona:
         return outcome
-    if outcome.reply.reason in ("quoted", "not_found") and _is_chatter(config, asked.message, outcome.reply):
+    if outcome.reply.reason in ("quoted", "not_found") and _is_chatter(config, asked, outcome.reply):
         return Outcome(fixed_reply(config, "needs_llm", config.persona.name))
     # The user expected the persona, so say why it is silent.
     answer = paragraphs(outcome.reply.answer, config.texts.needs_llm)
     return replace(outcome, reply=outcome.reply.model_copy(update={"answer": answer}))
 
 
-def _is_chatter(config: AssistantConfig, message: str, found: Reply) -> bool:
+def _is_chatter(config: AssistantConfig, asked: TurnInput, found: Reply) -> bool:
     """Talk with a persona is on the documents' subject ("밥 먹었어?"), so relevance cannot tell it apart."""
+    message = asked.message
+    if config.triggers and config.triggers.mutes(asked.profile, message):
+        return True
     is_worry = config.validator and mentions(message, config.validator.sensitive_phrases)
     in_titles = {start for source in found.sources for start in _WORD_START.findall(source.title.lower())}
     names_a_title = not in_titles.isdisjoint(_WORD_START.findall(message.lower()))

@@ -113,7 +113,8 @@ async def _checked_reply(writer: _Writer) -> tuple[Reply, str]:
         reply = (await quoting.without_claude(writer.retriever, reply)).reply
     if reply.reason == "partial":
         answer = paragraphs(reply.answer, config.texts.partial)
-        reply = reply.model_copy(update={"answer": answer, "action": "contact_support"})
+        action = "contact_support" if reply.action == "none" else reply.action
+        reply = reply.model_copy(update={"answer": answer, "action": action})
     return reply, revision if verdict == "passed" else ""
 
 

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from chaja import Document
 from orchestrator.config.texts import Texts
+from tests.orchestrators import policy_documents
 from tests.scripted_claude import Fail, Say
 
 SHIPPING = "택배 교환 배송비는 누가 부담하나요?"
@@ -312,3 +314,14 @@ def test_claude_may_hand_over_for_other_words(chat, claude):
 def test_fixed_texts_follow_the_users_language(chat, claude, assistant, message, start):
     claude.always("specialist", NOT_FOUND)
     assert chat.ask(assistant, message)["answer"].startswith(start)
+
+
+def test_phrasings_find_a_section_but_reach_neither_claude_nor_a_quote(chat, keyless, claude, client):
+    phrased = Document("refund", "환불은 7일 안에 신청할 수 있습니다.", "환불", phrasings=["물어내라 도토리"])
+    client.upsert("orchestrator-small", [phrased, *policy_documents()])
+    claude.script("specialist", NOT_FOUND)
+    replies = chat.ask("small", "물어내라"), keyless.ask("small", "물어내라")
+    client.drop_collection("orchestrator-small")
+    assert [len(call.sections) for call in asked(claude)] == [2, 13]
+    assert replies[1]["sources"][0]["id"] == "refund"
+    assert "도토리" not in json.dumps([replies, [call.body for call in claude.calls]], ensure_ascii=False)
