@@ -22,6 +22,8 @@ def page(item, faq=FAQ):
         "<dl><dt>{q}</dt><dd style='display:none'>{a}</dd></dl>",
         "<h3><button aria-controls='p{n}'>{q}</button></h3><div id='p{n}' hidden>{a}</div>",
         "<div><a href='#p{n}' data-toggle='collapse'>{q}</a></div><div id='p{n}' class='shut'>{a}</div>",
+        "<table><tr><td>{q}</td></tr><tr class='shut'><td>{a}</td></tr></table>",
+        "<div><div class='ask'><p>{q}</p><p>expand_more</p></div><div class='shut'>{a}</div></div>",
         "<div class='ask'>{q}</div><div><p class='shut'>{a}</p></div>",
     ],
 )
@@ -89,4 +91,16 @@ def test_only_a_visible_question_opens_a_panel_and_only_its_own(tmp_path):
 
 def test_an_internal_question_goes_with_its_answer(tmp_path):
     html = page("<details><summary>{q}</summary><p>{a}</p></details>", {"원가는요? [내부]": "SECRET", **FAQ})
+    assert sections(tmp_path / "a.html", html) == FAQ
+
+
+def test_an_ordinary_button_or_a_lone_question_opens_nothing(tmp_path):
+    html = "<h2>안내</h2><p>처음이신가요?</p><p hidden>SECRET</p><h2>주차</h2><p>무료입니다.</p>"
+    html += "<div><button>지금 예약하세요</button><div hidden>SECRET</div></div>"
+    assert "SECRET" not in str(sections(tmp_path / "a.html", html))
+
+
+def test_of_two_hidden_elements_the_answer_is_the_one_that_other_questions_have(tmp_path):
+    html = page("<div><button>{q}</button><div class='reply' hidden>{a}</div></div>")
+    html = html.replace("</button>", "</button><div class='staff' hidden>SECRET</div>", 1)
     assert sections(tmp_path / "a.html", html) == FAQ

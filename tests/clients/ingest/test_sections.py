@@ -412,6 +412,8 @@ def test_an_article_may_open_with_a_citation_or_be_printed_twice(tmp_path):
         ("제2조(연체)", "제1조의 책이 늦으면 100원을 받는다."),
         ("제2조(연체)", "제1조의 책이 늦으면 200원을 받는다."),
         ("제3조(정지)", "제2조를 어기면 빌릴 수 없다."),
+        ("제4조(가입)", "각 호의 서류를 낸다."),
+        ("제5조", "제4조의 서류는 돌려주지 않는다."),
     ]
     found = drafts(tmp_path / "a.txt", "\n".join(map(" ".join, articles)))
     assert [(each.title, each.text) for each in found.drafts] == articles
@@ -432,9 +434,10 @@ def test_short_sentences_above_paragraphs_are_headings(tmp_path):
         ("제1조(가) 된다. 제2조(나) 된다. 제3조(다) 된다. 제4조(라) 된다.", "“제1조(가)” holds 3 articles"),
         ("제1조(가) 된다. 제2조(나) 된다.\n제3조(다) 된다.", "“제1조(가)” seems to hold 제2조"),
         ("끝없이 이어지는 글입니다. " * 600, "“a” is one section of 8,999 characters"),
+        ("Q. 되나요?\nQ. 있나요?\nQ. 여나요?\n엽니다.", "2 questions have no answer"),
         ("\ue000\ue001\ue002\ue003 글", "could not be read"),
     ],
-    ids=["articles", "gap", "huge", "unreadable"],
+    ids=["articles", "gap", "huge", "unanswered", "unreadable"],
 )
 def test_a_result_that_looks_wrong_names_the_place(tmp_path, text, warning):
     (found,) = drafts(tmp_path / "a.txt", text).warnings

@@ -124,3 +124,10 @@ def test_xls_publishes_nothing_hidden_or_struck():
     sheet.col(2).hidden = sheet.row(2).hidden = hidden.visibility = 1
     book.save(saved)
     assert documents(saved.getvalue(), "a.xls") == [("주차는?", "무료", {"행사": "2024-03-01"})]
+
+
+def test_totals_and_failed_formulas_are_no_data_and_an_ambiguous_date_is_named():
+    result = ingest("상품명,가격,입고\n붓,#N/A,1/2/2024\n먹,900,\n합계,900,".encode(), "a.csv")
+    assert [each.metadata for each in result.drafts] == [{"입고": "1/2/2024"}, {"가격": 900}]
+    assert result.left_out == ["row 4, “합계”"]
+    assert "“1/2/2024” in column “입고”" in result.warnings[0]

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from chaja_ingest.comments import without_comments
-from chaja_ingest.content import Line, is_sentence
+from chaja_ingest.content import Line, is_question, is_sentence
 from chaja_ingest.drafts import Draft, Drafts
 from chaja_ingest.errors import FileError
 from chaja_ingest.exclusions import Exclusions, name_key
@@ -44,6 +44,10 @@ def split_sections(lines: list[Line], file_title: str, exclusions: Exclusions) -
         if body or (heading.kind == "styled" and not has_children and _states_a_fact(heading.label)):
             phrasings = _phrasings(lines[heading.line : ends[heading.line]])
             result.drafts.append(Draft(title, "\n".join(body) or heading.title, phrasings=phrasings))
+    if len(unanswered := [each.title for each, body in bodies if not body and is_question(each.title)]) > 1:
+        result.warnings.append(
+            f"{len(unanswered)} questions have no answer under them, from “{unanswered[0]}” on"
+        )
     result.warnings += doubts(result.drafts)
     return result
 

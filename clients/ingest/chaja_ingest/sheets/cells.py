@@ -27,6 +27,14 @@ _DATE_COLUMN = re.compile(
 _EXCEL_EPOCH = datetime.datetime(1899, 12, 30)
 # The years 1970 to 2099.
 _FIRST_SERIAL, _LAST_SERIAL = 25_569, 73_051
+# What Excel and pandas write for a value that they could not work out.
+_NO_VALUE = frozenset(
+    ("#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "NaN", "nan", "NaT")
+)
+# Dates with the year last, and numbers grouped by spaces or with a decimal comma.
+_FOREIGN = re.compile(
+    r"\d\d?[-./ ](?:\d\d?|[A-Z][a-z]{2})[-./ ]\d{4}|[1-9]\d{0,2}( \d{3})+|[\d. ]{1,20},\d\d?"
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -78,10 +86,16 @@ def _public(values: dict[str, Any]) -> dict[str, Any]:
 
 def typed_column(name: str, values: list[Any]) -> list[Any]:
     """Reads `12,000원`, `TRUE` and `2024. 3. 1.` as a sheet's author meant them."""
+    values = [None if isinstance(value, str) and value in _NO_VALUE else value for value in values]
     if any(isinstance(value, str) and _NOT_A_NUMBER.fullmatch(value) for value in values):
         return [as_text(value) for value in values]
     values = [_typed(value) if isinstance(value, str) else value for value in values]
     return [_date(value) for value in values] if _DATE_COLUMN.search(name) else values
+
+
+def foreign_notation(values: list[Any]) -> str:
+    """A date or a number that stays text, since it could be read in two ways."""
+    return next((each for each in values if isinstance(each, str) and _FOREIGN.fullmatch(each)), "")
 
 
 def _date(value: Any) -> Any:

@@ -16,13 +16,13 @@ from chaja_ingest.sheets.columns import (
     column_key,
     find_table,
     is_named,
+    row_names,
 )
-from chaja_ingest.sheets.columns import row_names as names_in
 
 Row = tuple[int, list[Any]]
 
 _COMMON_NAME = re.compile(
-    f"{KNOWN_COLUMN}|.*(구분|분류|지역|요금|가격|금액|비용|기간|수량|등급|조건|번호|코드)|배송비|수수료|판매가|정가|재고|혜택|비고"
+    f"{KNOWN_COLUMN}|{TITLE_COLUMN}|.*(단가|구분|분류|지역|요금|가격|금액|비용|기간|수량|등급|조건|번호|코드)|배송비|수수료|판매가|정가|재고|혜택|비고"
     "|종류|유형|단위|카테고리|no|price|fee|stock|region|category|type"
 )
 _AMOUNT = re.compile(r"[₩$]?\d[\d,.~ ]*\D{0,3}")
@@ -73,7 +73,9 @@ def _side_by_side(sheet: Sheet, wanted: Sequence[str]) -> Iterator[Sheet]:
     edges = [0, *sorted(set(starts)), max(used) + 1]
     for left, right in pairwise(edges):
         rows = [
-            (number, [""] * left + row[left:right]) for number, row in sheet.rows if names_in(row[left:right])
+            (number, [""] * left + row[left:right])
+            for number, row in sheet.rows
+            if row_names(row[left:right])
         ]
         positions = {number: index for index, (number, _) in enumerate(sheet.rows)}
         gaps = {
@@ -85,10 +87,10 @@ def _side_by_side(sheet: Sheet, wanted: Sequence[str]) -> Iterator[Sheet]:
 def _is_own_table(sheet: Sheet, columns: list[int]) -> bool:
     """Columns after a spacer may instead go on with the table to their left."""
     left, right = columns[0], columns[-1] + 1
-    own = [(number, names) for number, row in sheet.rows if len(names := names_in(row[left:right])) > 1]
+    own = [(number, names) for number, row in sheet.rows if len(names := row_names(row[left:right])) > 1]
     if len(own) < 2 or not _are_labels(header := list(own[0][1].values())):
         return False
-    beside = [(number, names) for number, row in sheet.rows if len(names := names_in(row[:left])) > 1]
+    beside = [(number, names) for number, row in sheet.rows if len(names := row_names(row[:left])) > 1]
     if not beside:
         return False
     ends_differ = (own[0][0], own[-1][0]) != (beside[0][0], beside[-1][0])
@@ -104,8 +106,8 @@ def _stacked(sheet: Sheet, wanted: Sequence[str]) -> Iterator[list[Row]]:
     start, header, body = 0, first.names, len(first.title_rows) + 1
     # A table whose columns are less well known may stand above the one that was recognised.
     for index in range(len(first.title_rows) - 1):
-        if _is_header(list(names_in(rows[index][1]).values())) and len(names_in(rows[index + 1][1])) > 1:
-            header, body = names_in(rows[index][1]), index + 1
+        if _is_header(list(row_names(rows[index][1]).values())) and len(row_names(rows[index + 1][1])) > 1:
+            header, body = row_names(rows[index][1]), index + 1
             break
     for index in range(body + 1, len(rows) - 1):
         number, row = rows[index]
@@ -113,16 +115,16 @@ def _stacked(sheet: Sheet, wanted: Sequence[str]) -> Iterator[list[Row]]:
         lead = next(filter(None, row), None)
         if not is_set_off and not (isinstance(lead, str) and (lead in header.values() or _is_name(lead))):
             continue
-        names = names_in(row)
+        names = row_names(row)
         if names == header or index <= body or not _are_labels(labels := list(names.values())):
             continue
-        has_caption = len(names_in(rows[index - 1][1])) == 1 and index - 1 > body
+        has_caption = len(row_names(rows[index - 1][1])) == 1 and index - 1 > body
         is_set_off = number in sheet.after_blank or (is_set_off and has_caption)
         below = takewhile(lambda each: each[0] not in sheet.after_blank, rows[index + 1 : index + 6])
         if (
             _is_header(labels)
             or set(labels) <= set(header.values())
-            or (is_set_off and _heads_amounts(names, rows[body], list(below)))
+            or (is_set_off and _heads_amounts(names, None if has_caption else rows[body], list(below)))
         ):
             end = index - (has_caption and rows[index - 1][0] in sheet.after_blank)
             yield rows[start:end]
@@ -150,12 +152,13 @@ def _is_header(names: list[str]) -> bool:
     return _are_labels(names) and sum(map(_is_name, names)) * 3 >= len(names) * 2
 
 
-def _heads_amounts(names: dict[int, str], earlier: Row, below: list[Row]) -> bool:
-    """Under one of the names stand only amounts, where the table above had none."""
+def _heads_amounts(names: dict[int, str], earlier: Row | None, below: list[Row]) -> bool:
+    """Only amounts stand under some of the names. One word such as 품절, among the amounts of the
+    `earlier` table, is no header."""
 
     def is_amount(row: Row, column: int) -> bool:
-        return bool(_AMOUNT.fullmatch(names_in(row[1]).get(column, "")))
+        return bool(_AMOUNT.fullmatch(row_names(row[1]).get(column, "")))
 
-    return bool(below) and any(
-        not is_amount(earlier, column) and all(is_amount(row, column) for row in below) for column in names
-    )
+    columns = [column for column in names if below and all(is_amount(row, column) for row in below)]
+    distinct = {names[column] for column in columns}
+    return len(distinct) > 1 or any(not (earlier and is_amount(earlier, column)) for column in columns)

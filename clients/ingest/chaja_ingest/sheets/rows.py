@@ -13,7 +13,7 @@ from chaja_ingest.errors import FileError
 from chaja_ingest.exclusions import Exclusions, name_key
 from chaja_ingest.marks import MARKER, is_marked, refuse_stray_mark, stray_mark
 from chaja_ingest.phrasings import split_phrasings
-from chaja_ingest.sheets.cells import as_json, as_text, typed_column
+from chaja_ingest.sheets.cells import as_json, as_text, foreign_notation, typed_column
 from chaja_ingest.sheets.columns import (
     QUESTION_COLUMN,
     ColumnOptions,
@@ -29,6 +29,8 @@ from chaja_ingest.text import tidy
 
 # Lines such as `작성일 | 2024-03-01` above a header. More of them are probably a table.
 _PREAMBLE_ROWS = 2
+# The title of a row that sums up the others, or of a line that only closes the table.
+_TOTAL = re.compile(r"(?:합|총 ?합?|소) ?계|총 ?합|(?:grand |sub)?total|[-=`*]{3,}", re.IGNORECASE)
 
 
 def table_drafts(
@@ -72,12 +74,15 @@ def table_drafts(
     for number, row, title in _public_rows(sheet, table, roles.title, sections, result):
         values = _values(number, row, names)
         text = _joined(row, values, roles.text)
-        if whole_rows:
+        is_total = not text and bool(_TOTAL.fullmatch(title))
+        if whole_rows and not is_total:
             title = " > ".join(filter(None, (*caption, title)))
             text = " | ".join(
                 f"{names[at]}: {as_text(each)}" for at, each in values.items() if each not in (None, "")
             )
-        if text or (title and not needs_text):
+        if is_total:
+            result.left_out.append(f"row {number}, “{title}”")
+        elif text or (title and not needs_text):
             phrasings = split_phrasings(_joined(row, values, roles.phrasings)) if roles.phrasings else ()
             kept.append((number, values, title, text or title, phrasings))
         elif any(values.values()):
@@ -93,6 +98,9 @@ def table_drafts(
         for (_, _, title, text, phrasings), key, each in zip(kept, ids, metadata, strict=True)
     ]
     result.notes.append(_describe(names, roles, extra, metadata))
+    for name in extra.values() if sheet.header is None else ():
+        if example := foreign_notation([each.get(name) for each in metadata[:100]]):
+            result.warnings.append(f"“{example}” in column “{name}” stays text; write 2024-01-31 or 1234.5")
     if unanswered:
         result.left_out.append(
             f"rows with no text: {', '.join(map(str, unanswered[:20]))}" + " …" * (len(unanswered) > 20)

@@ -1,7 +1,7 @@
 """Finds the questions of an FAQ page by their markup, and opens the panels that hold their answers."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -11,10 +11,16 @@ from chaja_ingest.marks import MARKER
 from chaja_ingest.text import tidy
 
 _CONTROLS = "summary, button, dt, label, [aria-expanded], [aria-controls], [data-toggle], [data-bs-toggle]"
-_CANDIDATES = f"{_CONTROLS}, h1, h2, h3, h4, h5, h6, p, div, span, a, li, strong, b"
+_HEADINGS = "h1, h2, h3, h4, h5, h6"
+_CANDIDATES = f"{_CONTROLS}, {_HEADINGS}, p, div, span, a, li, strong, b, tr"
 _TARGETS = ("aria-controls", "data-target", "data-bs-target", "href")
-_SIGNS = re.compile(r"[^\w?？.]+$|(?<=[?？]) ?[a-z_]+$")
 _STATES = frozenset(("active", "open", "on", "show", "collapsed", "is-open", "is-active"))
+# An icon's name, a date or a count may follow it.
+_QUESTION_MARK = re.compile(r"[?？][\W\d]{0,20}(?:[a-z]+_[a-z_]+|add)?$")
+_ANSWER_CLASS = re.compile(r"answer|(?<![a-z])a(?![a-z])|content|body|panel|desc", re.IGNORECASE)
+
+# An element's tag, classes and place: the same for every question of one list.
+_Build = tuple[object, ...]
 
 
 def mark_questions(page: LexborHTMLParser) -> None:
@@ -23,48 +29,61 @@ def mark_questions(page: LexborHTMLParser) -> None:
     questions = list(_questions(page, controls))
     for node in questions:
         node.attrs["question"] = ""
+    for node in page.css("[question] [question]"):
+        if "question" in node.attributes:
+            del node.attrs["question"]
     by_id = {node.id: node for node in page.css("[id]")}
-    beside = []
-    for node in questions:
-        named = [by_id[name] for name in _target_ids(node) if name in by_id]
-        for panel in named:
-            _reveal(panel)
-        if not named and (closed := _closed_neighbour(node)):
-            beside.append((node, closed))
-    for node, closed in beside:
-        # One hidden element after one plain question may be anything.
-        if len(beside) > 1 or node.css_matches(_CONTROLS):
-            _reveal(closed)
+    named = {node.mem_id: [by_id[name] for name in _target_ids(node) if name in by_id] for node in questions}
+    unnamed = [node for node in questions if not named[node.mem_id]]
+    for panel in [*(panel for panels in named.values() for panel in panels), *_panels_beside(unnamed)]:
+        for node in _wrappers(panel):
+            if "hidden" in node.attributes:
+                del node.attrs["hidden"]
 
 
 def _questions(page: LexborHTMLParser, controls: set[int]) -> Iterator[LexborNode]:
     """Elements that are built alike are all questions if enough of them ask: `취소하고 싶어요` does not."""
-    alike: defaultdict[tuple[object, ...], dict[int, tuple[LexborNode, str]]] = defaultdict(dict)
+    alike: defaultdict[_Build, dict[int, LexborNode]] = defaultdict(dict)
     for inner in page.css(_CANDIDATES):
-        text = _text(inner)
-        if (
-            3 < len(text) <= QUESTION_CHARS
-            and not _is_closed(inner)
-            and (inner.mem_id in controls or not _holds_answer(inner))
-        ):
+        is_control = inner.mem_id in controls
+        if 3 < len(_text(inner)) <= QUESTION_CHARS and (is_control or not _holds_answer(inner)):
             node = _outermost(inner)
-            if _stands_alone(node, inner.mem_id in controls):
-                alike[_build(node)][node.mem_id] = node, _SIGNS.sub("", text)
+            if _stands_alone(node, is_control) and not _is_closed(inner):
+                alike[_build(node)][node.mem_id] = node
     for group in alike.values():
-        nodes = [node for node, _ in group.values()]
+        nodes = list(group.values())
         is_control = any(each.mem_id in controls for each in _wrappers(nodes[0]))
-        asking = [
-            node
-            for node, text in group.values()
-            if is_question(text) or QUESTION_LABEL.match(text) or (is_control and is_sentence(text))
-        ]
-        answers_too = any(each.mem_id in group for node in nodes if (each := next(_following(node), None)))
+        asking = [node for node in nodes if _asks(_text(node), is_control)]
+        answers_too = any(next(_siblings(node)).mem_id in group for node in nodes)
         if not answers_too and len(asking) * (4 if is_control else 2) >= len(nodes) > (not is_control):
             yield from nodes
-        elif is_control:
-            yield from asking
         else:
-            yield from (node for node in asking if _closed_neighbour(node))
+            yield from (node for node in asking if is_control or _closed_neighbours(node))
+
+
+def _asks(text: str, is_control: bool) -> bool:
+    """A control may also state a problem. One that gives an order is an ordinary button."""
+    words = re.sub(r"[^\w.]+$", "", text)
+    states = is_control and is_sentence(words) and not words.rstrip(".").endswith("세요")
+    return states or is_question(words) or bool(_QUESTION_MARK.search(text) or QUESTION_LABEL.match(text))
+
+
+def _panels_beside(questions: list[LexborNode]) -> Iterator[LexborNode]:
+    """A hidden element after a question is its answer if other questions have one like it."""
+    closed = [(node, _closed_neighbours(node)) for node in questions]
+
+    def pair(question: LexborNode, panel: LexborNode) -> tuple[_Build, _Build]:
+        return _build(question)[:3], _build(panel)[:3]
+
+    counts = Counter(each for node, panels in closed for each in {pair(node, panel) for panel in panels})
+    for node, panels in closed:
+        classes = [panel.attributes.get("class") or "" for panel in panels]
+        fits = [
+            (counts[pair(node, panel)], bool(_ANSWER_CLASS.search(names)))
+            for panel, names in zip(panels, classes, strict=True)
+        ]
+        if fits and (max(fits)[0] > 1 or (node.css_matches(_CONTROLS) and _asks(_text(node), False))):
+            yield panels[fits.index(max(fits))]
 
 
 def _text(node: LexborNode) -> str:
@@ -76,38 +95,43 @@ def _holds_answer(node: LexborNode) -> bool:
     """A short question and its short answer, in one wrapper."""
     whole = _text(node)
     parts = map(_text, node.css(f"p, div, dd, li, [hidden], {_CONTROLS}"))
-    return not is_question(whole) and any(3 < len(part) < len(whole) for part in parts)
+    has_parts = not _asks(whole, False) and any(3 < len(part) < len(whole) for part in parts)
+    return has_parts and (node.css_matches("[hidden]") or not _closed_neighbours(node))
+
+
+def _siblings(node: LexborNode, direction: str = "next") -> Iterator[LexborNode]:
+    """Those that hold text, from the nearest on."""
+    sibling = node
+    while (sibling := getattr(sibling, direction)) is not None:
+        if not sibling.is_comment_node and sibling.tag not in ("script", "style") and sibling.text().strip():
+            yield sibling
+
+
+def _neighbours(node: LexborNode) -> list[LexborNode]:
+    return [each for direction in ("prev", "next") if (each := next(_siblings(node, direction), None))]
 
 
 def _outermost(node: LexborNode) -> LexborNode:
-    while (parent := node.parent) and parent.tag != "body" and _text(parent) == _text(node):
+    while (parent := node.parent) and parent.tag != "body" and not _neighbours(node):
         node = parent
     return node
 
 
 def _stands_alone(node: LexborNode, is_control: bool) -> bool:
     """It has something after it to be its answer, and is no part of a sentence or of a table's row."""
-    siblings = node.parent.iter(include_text=True) if node.parent else ()
-    if node.tag in ("td", "th", "tr") or next(_following(node), None) is None:
+    following = next(_siblings(node), None)
+    if following is None or node.tag in ("td", "th", "thead", "tbody"):
         return False
+    if node.tag == "tr":
+        return bool(_closed_neighbours(node)) or len(following.css("td")) == 1 < len(node.css("td, th"))
     is_inline = node.tag in ("span", "a", "strong", "b") and not is_control
-    return not is_inline or not any(each.is_text_node and _text(each) for each in siblings)
+    return not is_inline or not any(each.is_text_node for each in _neighbours(node))
 
 
-def _build(node: LexborNode) -> tuple[object, ...]:
+def _build(node: LexborNode) -> _Build:
     classes = frozenset((node.attributes.get("class") or "").split()) - _STATES
-    before = node.prev
-    while before is not None and (before.is_comment_node or not before.text().strip()):
-        before = before.prev
-    return node.tag, classes, node.parent and node.parent.tag, not classes and before is None
-
-
-def _following(node: LexborNode) -> Iterator[LexborNode]:
-    sibling = node.next
-    while sibling is not None:
-        if not sibling.is_comment_node and sibling.tag not in ("script", "style") and sibling.text().strip():
-            yield sibling
-        sibling = sibling.next
+    is_first = next(_siblings(node, "prev"), None) is None
+    return node.tag, classes, node.parent and node.parent.tag, is_first and not classes and node.tag != "tr"
 
 
 def _is_closed(node: LexborNode | None) -> bool:
@@ -120,22 +144,28 @@ def _is_closed(node: LexborNode | None) -> bool:
 
 def _wrappers(panel: LexborNode) -> list[LexborNode]:
     """The panel, and the elements inside it that hold all of its text."""
-    return [each for each in panel.css("*") if _text(each) == _text(panel)] if panel.is_element_node else []
+    text = _text(panel)
+    return [each for each in panel.css("*") if _text(each) == text] if panel.is_element_node else []
 
 
-def _closed_neighbour(question: LexborNode) -> LexborNode | None:
-    """The hidden element after a question that has no visible answer."""
-    closed = None
-    for sibling in _following(question):
-        if sibling.tag == question.tag and is_question(_text(sibling)):
+def _closed_neighbours(question: LexborNode) -> list[LexborNode]:
+    """The hidden elements after a question that has no visible answer."""
+    closed = []
+    for sibling in _siblings(question):
+        if any("hidden" in each.attributes for each in _wrappers(sibling)):
+            closed.append(sibling)
+        elif sibling.is_element_node and _starts_next(sibling, question):
             break
-        is_shown = sibling.is_element_node and "hidden" not in sibling.attributes
-        if is_shown and sibling.css_matches("[question], h1, h2, h3, h4, h5, h6"):
-            break
-        if not any("hidden" in each.attributes for each in _wrappers(sibling)):
-            return None
-        closed = closed or sibling
+        else:
+            return []
     return closed
+
+
+def _starts_next(sibling: LexborNode, question: LexborNode) -> bool:
+    is_alike = _build(sibling)[:2] == _build(question)[:2] and (
+        question.tag != "p" or _asks(_text(sibling), False)
+    )
+    return is_alike or sibling.css_matches(f"[question], {_HEADINGS}")
 
 
 def _target_ids(question: LexborNode) -> Iterator[str]:
@@ -144,9 +174,3 @@ def _target_ids(question: LexborNode) -> Iterator[str]:
             value = node.attributes.get(name) or ""
             if name == "aria-controls" or value.startswith("#"):
                 yield from value.removeprefix("#").split()
-
-
-def _reveal(panel: LexborNode) -> None:
-    for node in _wrappers(panel):
-        if "hidden" in node.attributes:
-            del node.attrs["hidden"]

@@ -22,7 +22,7 @@ _CONTAINERS = {"section", "article", "aside", "details", "blockquote", "li"}
 _PREFORMATTED = {"pre", "textarea"}
 _BLOCKS = {*_HEADINGS, *_PREFORMATTED} | set(
     "address article aside blockquote button caption center dd details div dl dt fieldset figcaption figure "  # noqa: SIM905
-    "footer form header hr legend li main ol p section summary ul".split()
+    "footer form header hr legend li main ol p section summary td th ul".split()
 )
 _KEEPS_BREAKS = re.compile(r"white-space\s*:\s*pre", re.IGNORECASE)
 # A style sheet may keep the line breaks of pasted terms, so the one before an article stays.
@@ -126,7 +126,7 @@ class _Page:
             self._bullet = ""
         elif tag == "img":
             self._mark(node.attributes.get("alt") or "")
-        elif tag == "table":
+        elif tag == "table" and not node.css_matches("tr[question]"):
             self.lines += self._table(node)
         elif tag == "blockquote" and self._markdown:
             self.lines += [replace(line, level=0) for line in _lines(node, markdown=True)]

@@ -42,7 +42,8 @@ class _Layout:
         ]
 
     def _columns(self, glyphs: list[Glyph], tables: list[Table], edge: float | None) -> list[Block]:
-        blocks = sorted((*find_rows(glyphs, has_spaces=self._has_spaces), *tables), key=lambda each: -each.y)
+        blocks: list[Block] = [*find_rows(glyphs, has_spaces=self._has_spaces), *tables]
+        blocks.sort(key=lambda each: -each.y)
         _mark_full([each for each in blocks if isinstance(each, Row)], edge)
         if (gutter := _gutter(blocks)) is None:
             return list(with_unruled_tables(blocks)) if edge is None else blocks

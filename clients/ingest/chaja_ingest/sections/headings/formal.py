@@ -24,6 +24,10 @@ _CITATION = re.compile(
     r"|(?:및|또는|내지|등|단서|본문|참조|의|에|에서|를|을|와|과)(?: |$)"
     r"|(?:of|and|or|shall|is|applies|above|below) )"
 )
+# Of those, the ones that no article's body starts with.
+_PARTICLE = re.compile(
+    r" ?(?:[,·ㆍ~]|에[서는도따의]|(?:[의에를을와과은는가로도이등]|으로|부터|까지|및|또는|내지|참조)(?: |$))"
+)
 # After a title, these open the body: 이 as "this", and a reference to another article or chapter.
 _OPENING = re.compile(r"이 (?:약관|규정|규칙|지침|방침|정책|법)| 제 ?\d+ ?[조장절편]")
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "【": "】", "<": ">", "〈": "〉", "「": "」", "［": "］"}
@@ -65,9 +69,10 @@ def _legal(index: int, text: str) -> Heading | None:
     tail = text[start.end() :]
     end = _bracketed(tail)
     label, rest = (tail[:end], tail[end:]) if end else ("", tail)
-    if _CITATION.match(rest) and not (label and _OPENING.match(rest)):
+    cites = bool(_CITATION.match(rest)) and not (label and _OPENING.match(rest))
+    if cites and (kind != "article" or _PARTICLE.match(rest) or not (label or _OPENING.match(rest))):
         return None
-    if not rest or (is_short(rest) and not label and not rest[0].isalnum()):
+    if not rest or (is_short(rest) and not (label or cites or rest[0].isalnum())):
         unclosed = not label and rest.lstrip()[:1] in _BRACKETS
         return replace(heading, label=label or rest, doubtful=unclosed)
     if label and is_short(rest) and re.fullmatch(r" ?[<\[(].*[>\])]", rest):
@@ -75,7 +80,7 @@ def _legal(index: int, text: str) -> Heading | None:
     if kind != "article" or not (label or rest.startswith((" ", "."))):
         return None
     title = text[: start.end() + end]
-    return replace(heading, title=title, label=label, rest=rest.lstrip(" .:-"), doubtful=True)
+    return replace(heading, title=title, label=label, rest=rest.lstrip(" .:-"), doubtful=True, cites=cites)
 
 
 def _bracketed(text: str) -> int:
@@ -104,7 +109,12 @@ def _in_sequence(headings: list[Heading]) -> Iterator[Heading]:
         number, ahead = heading.number, articles[seen : seen + _LOOK_AHEAD]
         goes_on = last and ahead and ahead[0].number == last + 1
         if heading.doubtful:
-            skips = heading.label and heading.rest and number >= last + ("의" not in heading.ordinal)
+            skips = (
+                heading.label
+                and heading.rest
+                and not heading.cites
+                and number >= last + ("의" not in heading.ordinal)
+            )
             follows = number == last + 1 or skips
             overtaken = bool(ahead) and last < ahead[0].number < number + ("의" not in ahead[0].ordinal)
             # A statute prints an article twice while an amendment waits to take effect.
@@ -116,11 +126,16 @@ def _in_sequence(headings: list[Heading]) -> Iterator[Heading]:
             continue  # Another text's article, cited on a line of its own.
         last = number
         kept.append(heading)
-        yield replace(heading, doubtful=heading.doubtful and not heading.label)
+        yield replace(heading, doubtful=heading.doubtful and (heading.cites or not heading.label))
 
 
 def _are_versions(first: Heading, second: Heading) -> bool:
-    return first.ordinal == second.ordinal and all((first.label, first.rest, second.label, second.rest))
+    is_cited = first.cites or second.cites
+    return (
+        first.ordinal == second.ordinal
+        and not is_cited
+        and all((first.label, first.rest, second.label, second.rest))
+    )
 
 
 def _with_inner_annexes(headings: list[Heading]) -> Iterator[Heading]:

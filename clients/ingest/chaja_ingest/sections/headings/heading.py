@@ -36,6 +36,8 @@ class Heading:
     marked: bool = False
     # It may be an item of a list instead, so it cannot end an internal section.
     doubtful: bool = False
+    # Its line reads like a citation, so only its number can show that it is an article.
+    cites: bool = False
     nesting: int = 0
     # Its depth among informal headings: 0 for `2.`, 1 for `2.1`.
     depth: int = 0
