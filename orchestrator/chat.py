@@ -32,6 +32,14 @@ _GUIDANCE_SECONDS = 2
 _WAITING_FOR_STORE = 1_000
 
 
+class _Progress:
+    """How far a turn in a conversation has come."""
+
+    def __init__(self) -> None:
+        self.started: asyncio.Future[None] = asyncio.Future()
+        self.answered: asyncio.Future[Reply] = asyncio.Future()
+
+
 class Chat:
     def __init__(self, desk: Desk) -> None:
         self.desk, self.assistants, self.store = desk, desk.assistants, desk.store
@@ -64,16 +72,16 @@ class Chat:
     ) -> Reply:
         arrival = turns.Arrival(address, asked.message, idempotency_key, time.time())
         asked = replace(asked, scopes=address.scopes)
-        turn = asyncio.create_task(self._send(assistant, arrival, asked, emit))
+        progress = _Progress()
+        turn = asyncio.create_task(self._send(assistant, arrival, asked, emit, progress))
         try:
-            await asyncio.wait([turn], timeout=_GUIDANCE_SECONDS)
-            guidance = None if turn.done() else await guidance_only(assistant, asked)
+            guidance = await _guidance_held_up(turn, progress, assistant, asked)
         except BaseException:
             turn.cancel()
             raise
         if guidance and not turn.done():
             self.desk.start(turn)
-            return _identified(guidance)
+            return guidance
         return await turn
 
     async def delete_conversation(self, address: Address) -> None:
@@ -83,7 +91,7 @@ class Chat:
         await asyncio.shield(self._erase(self.store.write(deletion.delete_user, user_id)))
 
     async def _send(
-        self, assistant: Assistant, arrival: turns.Arrival, asked: TurnInput, emit: Emit
+        self, assistant: Assistant, arrival: turns.Arrival, asked: TurnInput, emit: Emit, progress: _Progress
     ) -> Reply:
         config, address, reply = assistant.config, arrival.address, None
         try:
@@ -92,7 +100,9 @@ class Chat:
                 if isinstance(context, Reply):
                     return context
                 asked = _in_context(asked, *context, now=arrival.time)
-                reply = await self._answer(assistant, asked, emit)
+                progress.started.set_result(None)
+                reply = await self._answer(assistant, asked, emit, address.id)
+                progress.answered.set_result(reply)
                 also = partial(follow_up.store_with_turn, config, asked)
                 try:
                     conversation, reply = await self.store.write(turns.append, arrival, reply, also)
@@ -112,21 +122,35 @@ class Chat:
             self._summaries.update_if_due(config, assistant.claude, conversation)
         return reply
 
-    async def _answer(self, assistant: Assistant, asked: TurnInput, emit: Emit) -> Reply:
+    async def _answer(
+        self, assistant: Assistant, asked: TurnInput, emit: Emit, conversation_id: str | None = None
+    ) -> Reply:
         """A turn within the user's rate limit and the assistant's budget. Guidance passes both."""
-        config = assistant.config
+        config, asked_at = assistant.config, time.time()
         if seconds := await self.desk.rates.seconds_to_wait(config, asked.user_id):
             metrics.LIMITED.labels(config.name, "rate").inc()
             reply = await guidance_only(assistant, asked)
             if reply is None:
                 raise RateLimited(seconds)
-        elif assistant.claude and self.desk.ledger.is_spent(config):
-            metrics.LIMITED.labels(config.name, "budget").inc()
-            reply = await run(assistant, replace(asked, without_claude=True), emit)
         else:
-            reply = await run(assistant, asked, emit)
+            if assistant.claude and self.desk.ledger.is_spent(config):
+                metrics.LIMITED.labels(config.name, "budget").inc()
+                asked = replace(asked, without_claude=True)
+            try:
+                reply = await run(assistant, asked, emit)
+            except asyncio.CancelledError:
+                if config.webhook:
+                    self.desk.start(self._alert_if_raised(assistant, asked, asked_at, conversation_id))
+                raise
         self.desk.ledger.count(config.name, reply)
         return _identified(reply)
+
+    async def _alert_if_raised(
+        self, assistant: Assistant, asked: TurnInput, asked_at: float, conversation_id: str | None
+    ) -> None:
+        """Someone in an emergency may leave on reading the guidance, before the rest of the reply."""
+        if guidance := await guidance_only(assistant, asked):
+            await self._follow_up_unstored(assistant, asked, _identified(guidance), asked_at, conversation_id)
 
     async def _follow_up_unstored(
         self,
@@ -162,6 +186,21 @@ class Chat:
                 if recent - seen:
                     self._forget({scope for scope, _ in recent - seen})
                 since, seen = now, recent
+
+
+async def _guidance_held_up(
+    turn: asyncio.Task[Reply], progress: _Progress, assistant: Assistant, asked: TurnInput
+) -> Reply | None:
+    """Safety guidance that has waited too long for the store, before the turn or after it."""
+    first = asyncio.FIRST_COMPLETED
+    ready, _ = await asyncio.wait([turn, progress.started], timeout=_GUIDANCE_SECONDS, return_when=first)
+    if not ready and (guidance := await guidance_only(assistant, asked)):
+        return _identified(guidance)
+    await asyncio.wait([turn, progress.answered], return_when=first)
+    if turn.done() or not outcomes.is_alert(reply := progress.answered.result()):
+        return None
+    await asyncio.wait([turn], timeout=_GUIDANCE_SECONDS)
+    return reply
 
 
 def _in_context(asked: TurnInput, summary: str, earlier: list[turns.StoredTurn], now: float) -> TurnInput:

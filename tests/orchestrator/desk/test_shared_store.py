@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 
 import psycopg
+import pytest
 
 from tests.orchestrator.desk.setting import CRISIS, QUESTION, confirm, get, upload
 from tests.orchestrator.desk.test_review import check_review
@@ -34,9 +35,10 @@ def test_each_event_is_sent_once(replicas, receiver, user):
     assert len(receiver.events_of(user)) == len({each["id"] for each in receiver.events_of(user)}) == 40
 
 
-def test_guidance_does_not_wait_for_a_store_that_hangs(replicas, user, database_url):
+@pytest.mark.parametrize("blocked", ["ACCESS EXCLUSIVE", "EXCLUSIVE"], ids=["reads", "writes"])
+def test_guidance_does_not_wait_for_a_store_that_hangs(replicas, claude, user, database_url, blocked):
     with psycopg.connect(database_url) as connection:
-        connection.execute("LOCK conversations")
+        connection.execute(f"LOCK conversations IN {blocked} MODE")
         assert "109" in replicas[0].send("plain", user, user, CRISIS)["answer"]
     eventually(lambda: get(replicas[1], f"/v1/users/{user}")["conversations"])
 

@@ -30,7 +30,8 @@ def test_a_picked_section_answers_at_once_and_keeps_the_question_when_its_asker_
     body = {"ids": [fail_at(desk, claude, question, user_id=user)], "section_id": "직거래"}
     assert desk.http.post(f"{PATH}/pick", json=body | {"section_id": "없음"}).status_code == 404
     lesson = desk.http.post(f"{PATH}/pick", json=body).raise_for_status().json()
-    assert (lesson["reply"]["sources"][0]["id"], lesson["reply"]["cached"]) == ("직거래", False)
+    assert (lesson["reply"]["reason"], lesson["reply"]["cached"]) == ("answered", False)
+    assert claude.calls_to("specialist")[0].titles[0] == "직거래"
     assert question not in str(get(desk, PATH))
     desk.http.delete(f"/v1/users/{user}")
     assert get(desk, "/v1/collections/desk-taught/section", id="직거래")["pinned_phrasings"] == [question]

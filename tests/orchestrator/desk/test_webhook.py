@@ -4,7 +4,7 @@ from orchestrator.config.desk import Webhook
 from orchestrator.desk.webhook.courier import Courier
 from service_kit.errors import StartupError
 from tests.orchestrator.desk.setting import CRISIS, NOT_FOUND, QUESTION, get
-from tests.scripted_claude import eventually
+from tests.scripted_claude import eventually, hang
 
 
 def backlog(server):
@@ -23,6 +23,14 @@ def test_hand_overs_and_alerts_arrive_signed_and_masked_and_answers_do_not(desk,
     assert (hand_over["data"]["conversation_id"], hand_over["data"]["reply"]["id"]) == (user, reply["id"])
     said = [each["content"] for each in hand_over["data"]["messages"]]
     assert said == [QUESTION, first["answer"], "[전화번호]로 전화 되나요?", reply["answer"]]
+
+
+def test_an_alert_is_sent_though_its_user_leaves_on_reading_the_guidance(desk, claude, receiver, user):
+    claude.always("specialist", hang())
+    with desk.stream("/v1/assistants/hooked/ask", user_id=user, message=f"{CRISIS}. {QUESTION}") as events:
+        assert "109" in next(events)[1]["text"]
+    (event,) = eventually(lambda: receiver.events_of(user))
+    assert event["type"] == "chat.alert"
 
 
 def test_a_redirect_is_not_followed_and_the_event_is_tried_again(desk, receiver, user):
