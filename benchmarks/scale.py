@@ -1,151 +1,155 @@
-"""How Search, Rank, writes, memory and start-up grow with the collection, over gRPC.
+"""Search over many listings, by the scan and by Chroma's index: time, agreement, memory and start-up.
 
-python -m benchmarks.scale DATA_DIR [--model NAME] [--passages N]
+python -m benchmarks.scale TITLES DATA_DIR [--model NAME] [--listings N] [--phrasings N]
 
-Starts its own service on DATA_DIR and keeps the collection there, so a second run embeds nothing.
-Documents are the example listings, recombined. Every query is new text.
+TITLES is a UTF-8 file with a real listing's title on each line, or a folder of such .txt files. There are
+seldom enough, so the listings are recombined: each has a real title, and a text and phrasings made of its
+words and those of other titles. Queries are the first words of titles that no listing has, each sent once.
+
+It starts its own services on DATA_DIR and keeps its work there. If it is stopped, run it again to resume.
 """
 
 import argparse
-import itertools
 import json
 import random
+import tempfile
 import time
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import fmean, median
 
-import chromadb
-import grpc
 import numpy as np
 
 import chaja
-from chaja.structs import to_struct
-from chaja.v1 import retrieval_pb2 as pb
-from chaja.v1.retrieval_pb2_grpc import RetrievalStub
-from chaja_examples import EXAMPLES
-from embed_service.keys import text_key
-from embed_service.retrieval.text.passages import readable, titled
 from tests.services import STAND_IN, running_embed_service
 
 CALLS = 100
-FILTERS = {
-    "no filter": {},
-    "one category": {"category": "가전"},
-    "most pass": {"$or": [{"price": {"$gte": 10_000}}, {"tags": {"$contains": "책상"}}]},
+NEVER = 10**12
+SECTIONS = 12
+CASES = {
+    "hybrid": {},
+    "vectors alone": {"mode": "vector"},
+    "10% pass a filter": {"where": {"district": {"$lt": 10}}},
+    "1% pass a filter": {"where": {"district": 7}},
+    "300 ids": {"ids": list(map(str, range(0, 3_000, 10)))},
 }
-LISTINGS = [json.loads(line) for line in (EXAMPLES / "barter/listings.jsonl").read_text("utf-8").splitlines()]
 
 
-def documents(count):
-    chance = random.Random(0)
-    made = []
-    for number in range(count):
-        listing, other = chance.sample(LISTINGS, 2)
-        metadata = {key: listing[key] for key in ("category", "price", "tags")}
-        text = f"{other['description'].split('. ')[0]} {number}"
-        made.append(chaja.Document(str(number), text, listing["title"], metadata))
-    return made
+def read_titles(path):
+    """Titles for the listings, and queries."""
+    files = sorted(path.glob("*.txt")) if path.is_dir() else [path]
+    titles = sorted({line.strip() for file in files for line in file.read_text("utf-8").splitlines()} - {""})
+    random.Random(0).shuffle(titles)
+    needed = CALLS * len(CASES)
+    queries = list(dict.fromkeys(" ".join(title.split()[:3]) for title in titles[: 2 * needed]))[:needed]
+    if len(queries) < needed or len(titles) <= 2 * needed:
+        raise SystemExit(f"{path} has too few titles")
+    return titles[2 * needed :], queries
 
 
-def queries():
-    chance, seen = random.Random(1), set()
-    while True:
-        wanted, other = chance.sample(LISTINGS, 2)
-        text = " ".join(other["description"].split()[:1] + wanted["title"].split()[-2:])
-        if text not in seen:
-            seen.add(text)
-            yield text
+def listing(number, titles, phrasings):
+    chance, title = random.Random(number), titles[number % len(titles)]
+
+    def mixed():
+        own, other = title.split(), chance.choice(titles).split()
+        return " ".join([*chance.sample(own, min(2, len(own))), *other[:2]])[:100]
+
+    metadata = {"district": chance.randrange(100), "price": chance.randrange(500) * 1_000}
+    return chaja.Document(
+        str(number), mixed(), title, metadata, phrasings=[mixed() for _ in range(phrasings)]
+    )
 
 
-def load(client, collection, wanted):
+def load(client, collection, count, make):
     held = {each.name: each.documents for each in client.list_collections()}.get(collection, 0)
-    if held < len(wanted):
-        client.upsert(collection, wanted[held:])
+    for start in range(held, count, 1_000):
+        client.upsert(collection, map(make, range(start, min(start + 1_000, count))))
+        print(f"stored {min(start + 1_000, count):,} of {count:,}", end="\r", flush=True)
 
 
-def report(name, call, requests):
-    times = []
-    for request in list(itertools.islice(requests, CALLS)):
-        start = time.perf_counter()
-        call(request)
-        times.append((time.perf_counter() - start) * 1000)
-    print(f"{name:52} median {median(times):6.2f} ms, p95 {np.quantile(times, 0.95):6.2f}", flush=True)
+@contextmanager
+def started(label, data_dir, model, scan_limit):
+    start = time.perf_counter()
+    with (
+        running_embed_service(data_dir, model=model, scan_limit=scan_limit) as service,
+        chaja.Client(service.target, timeout=600) as client,
+    ):
+        if label:
+            print(f"{label}: ready in {time.perf_counter() - start:.1f} s, {service.megabytes():.0f} MB")
+        yield service, client
 
 
-def time_ranks(stub, texts):
-    report("Embed", stub.Embed, (pb.EmbedRequest(texts=[text], role=pb.TEXT_ROLE_QUERY) for text in texts))
-    for size in (300, 2_000):
-        items = [pb.Item(id=each.id, title=each.title, text=each.text) for each in documents(size + 100)]
-        stub.WarmItems(pb.WarmItemsRequest(items=items[:size]))
-        stub.WarmItems(pb.WarmItemsRequest(items=items[size:]))
-        same = (pb.RankRequest(query=text, items=items[:size]) for text in texts)
-        report(f"Rank, {size} items met before, the same list", stub.Rank, same)
-        varied = (pb.RankRequest(query=text, items=random.sample(items, size)) for text in texts)
-        report(f"Rank, {size} items met before, a new selection", stub.Rank, varied)
+def search_all(client, collection, queries):
+    """For each case: the milliseconds, and each query's top 10."""
+    results = {}
+    for number, (case, options) in enumerate(CASES.items()):
+        times, tops = [], []
+        for query in queries[number * CALLS : (number + 1) * CALLS]:
+            start = time.perf_counter()
+            result = client.search(collection, query, **options)
+            times.append((time.perf_counter() - start) * 1000)
+            assert not result.keywords_only
+            tops.append([hit.id for hit in result.hits])
+        results[case] = {"median": median(times), "p95": float(np.quantile(times, 0.95)), "tops": tops}
+    return results
 
 
-def time_collection(client, stub, collection, texts):
-    for name, where in FILTERS.items():
-        struct = to_struct(where, "where")
-        searches = (pb.SearchRequest(collection=collection, query=text, where=struct) for text in texts)
-        report(f"Search {collection}, {name}", stub.Search, searches)
-    reranked = (pb.SearchRequest(collection=collection, query=text, rerank=True) for text in texts)
-    report(f"Search {collection}, reranked", stub.Search, reranked)
-    writes = ([chaja.Document("extra", text)] for text in texts)
-    report(f"Upsert one into {collection}", lambda written: client.upsert(collection, written), writes)
-    client.delete(collection, ["extra"])
+def remembered(path, measure):
+    """A scan deletes the index, so a resumed run must not repeat it."""
+    if not path.exists():
+        path.write_text(json.dumps(measure()))
+    return json.loads(path.read_text())
 
 
-def compare_with_exact(data_dir, held, searches):
-    """`searches` pairs a query's vector with the ids that Search gave. Chroma has the float32 vectors."""
-    folder = next(data_dir.rglob("chroma.sqlite3")).parent
-    chroma = chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
-    index = max(chroma.list_collections(), key=lambda each: each.count())
-    keys = [text_key(readable(titled(each.title, each.text))).hex() for each in held]
-    stored = {}
-    for start in range(0, len(keys), 5_000):
-        batch = index.get(keys[start : start + 5_000], include=["embeddings"])
-        stored.update(zip(batch["ids"], batch["embeddings"].astype(np.float32), strict=True))
-    vectors = np.array([stored[key] for key in keys])
-
-    recalls = []
-    for query, found in searches:
-        exact = (vectors @ np.array(query, np.float32)).argsort()[-10:]
-        recalls.append(len({held[at].id for at in exact} & set(found)) / 10)
-    print(f"recall@10 against an exact float32 scan: {fmean(recalls):.3f}")
+def report(small, scanned, indexed):
+    print(f"{'median ms (p95)':20}{f'{SECTIONS} documents':>14}{'scan':>16}{'index':>16}   top 10 shared")
+    for case in CASES:
+        cells = [
+            f"{each[case]['median']:.1f} ({each[case]['p95']:.1f})" for each in (small, scanned, indexed)
+        ]
+        pairs = zip(scanned[case]["tops"], indexed[case]["tops"], strict=True)
+        shared = fmean(len({*exact} & {*found}) / len(exact) for exact, found in pairs if exact)
+        print(f"{case:20}{cells[0]:>14}{cells[1]:>16}{cells[2]:>16}   {shared:.3f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("titles", type=Path)
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("--model", default=STAND_IN)
-    parser.add_argument("--passages", type=int, default=100_000)
+    parser.add_argument("--listings", type=int, default=200_000)
+    parser.add_argument("--phrasings", type=int, default=4, help="of each listing")
     args = parser.parse_args()
-    held, texts, large = documents(args.passages), queries(), f"scale-{args.passages}"
+    titles, queries = read_titles(args.titles)
+    make = partial(listing, titles=titles, phrasings=args.phrasings)
+    folder = args.data_dir / f"{args.phrasings}-phrasings"
 
-    start = time.perf_counter()
-    with (
-        running_embed_service(args.data_dir, model=args.model) as service,
-        chaja.Client(service.target, timeout=600) as client,
-        grpc.insecure_channel(service.target) as channel,
-    ):
-        stored = sum(each.documents for each in client.list_collections())
-        seconds = time.perf_counter() - start
-        print(f"ready with {stored:,} documents in {seconds:.1f} s, {service.megabytes():.0f} MB")
-        stub = RetrievalStub(channel)
-        time_ranks(stub, texts)
-        for collection, wanted in (("scale-12", held[:12]), (large, held)):
-            load(client, collection, wanted)
-            time_collection(client, stub, collection, texts)
-        print(f"after these calls: {service.megabytes():.0f} MB")
-        searches = [
-            (
-                client.embed([text], "query")[0].values,
-                [hit.id for hit in client.search(large, text, mode="vector").hits],
-            )
-            for text in itertools.islice(texts, CALLS)
-        ]
-    compare_with_exact(args.data_dir, held, searches)
+    with tempfile.TemporaryDirectory() as empty:
+        # The first start may compile the model and creates the catalog.
+        with started("", empty, args.model, NEVER):
+            pass
+        with started("empty", empty, args.model, NEVER) as (_, client):
+            load(client, "few", SECTIONS, make)
+            small = search_all(client, "few", queries)
+
+    def scan():
+        with started("", folder, args.model, NEVER) as (_, client):
+            load(client, "listings", args.listings, make)
+        with started("scan", folder, args.model, NEVER) as (service, client):
+            print(f"{service.metric('chaja_vectors_in_memory'):,.0f} vectors")
+            return search_all(client, "listings", queries)
+
+    scanned = remembered(args.data_dir / f"scan-{args.listings}-{args.phrasings}.json", scan)
+    with started("", folder, args.model, 0) as (service, _):
+        start = time.perf_counter()
+        while service.metric("chaja_vectors_in_memory"):
+            time.sleep(1)
+        print(f"the index was complete after {time.perf_counter() - start:.0f} s")
+    with started("index", folder, args.model, 0) as (service, client):
+        indexed = search_all(client, "listings", queries)
+        print(f"after these searches: {service.megabytes():.0f} MB")
+    report(small, scanned, indexed)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Starts the embedding service. The port opens once it can answer."""
 
-import asyncio
 import gc
 import logging
 import sys
@@ -15,11 +14,7 @@ from embed_service.rpc.server import check_port_is_free, listening
 from embed_service.rpc.service import methods_by_name
 from embed_service.search.searcher import Searcher
 from embed_service.settings import Settings
-from embed_service.storage.catalog import Catalog
-from embed_service.storage.derived import Derived
-from embed_service.storage.embedding import VectorMaker
-from embed_service.storage.entries import EntryReader
-from embed_service.storage.store import Store
+from embed_service.storage.opening import open_store
 from embed_service.storage.tables import MIGRATIONS
 from service_kit import process
 from service_kit.database import open_database
@@ -32,7 +27,6 @@ async def serve(settings: Settings) -> None:
     sys.setswitchinterval(0.0005)
     async with AsyncExitStack() as stack:
         database = stack.enter_context(open_database(settings, "catalog", MIGRATIONS))
-        catalog = Catalog(database)
         check_port_is_free(settings.host, settings.grpc_port, "--grpc-port")
         if settings.metrics_port:
             check_port_is_free(settings.host, settings.metrics_port, "--metrics-port")
@@ -45,12 +39,7 @@ async def serve(settings: Settings) -> None:
             await reranker.load()
         searcher = await Searcher.create(embedder, reranker, settings.synonyms, settings.cache_dir)
 
-        derived = Derived(database, embedder.fingerprint)
-        vectors = VectorMaker(embedder, derived)
-        store = Store(catalog, vectors, EntryReader(embedder, derived, vectors))
-        await store.load()
-        if catalog.is_shared:
-            stack.callback(asyncio.create_task(store.follow()).cancel)
+        store = await stack.enter_async_context(open_store(database, embedder, settings))
 
         # Everything loaded so far lives until exit, so collecting it would only pause calls.
         gc.freeze()

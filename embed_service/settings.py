@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, SecretStr
 
 from embed_service.cpu import usable_cores
 from service_kit.addresses import GRPC_PORT
@@ -44,6 +44,16 @@ class Settings(ServiceSettings):
     """A file of synonyms to add to the bundled ones."""
     chroma_url: str | None = None
     """A Chroma server that replicas share, in place of Chroma in the data folder."""
+    chroma_token: SecretStr | None = None
+    """The key for that server, or for a proxy before it."""
+    chroma_tenant: str = "default_tenant"
+    """The tenant on that server."""
+    chroma_database: str = "default_database"
+    """The database on that server. It must exist."""
+    scan_limit: int = Field(200_000, ge=0)
+    """The most vectors that a collection scans in memory. Above it Chroma's index answers."""
+    erase_hours: float = Field(24, gt=0, allow_inf_nan=False)
+    """How long a deleted document's vectors may stay in Chroma's index before it is built again."""
     cache_dir: Path = Field(default_factory=_default_cache_dir)
     """Where compiled models are kept. Safe to delete while stopped."""
     threads: int = Field(default_factory=usable_cores, ge=1)

@@ -15,6 +15,7 @@ BATCH_TEXTS = Histogram("chaja_batch_texts", "Texts in one run of a model", buck
 TOKENS = Counter("chaja_model_tokens", "Tokens run through a model", ["lane"])
 CACHE = Counter("chaja_retrieval_cache", "Cache look-ups", ["cache", "result"])
 CALLS_IN_FLIGHT = Gauge("chaja_rpcs_in_flight", "Calls that count against the limits", ["kind"])
+VECTORS_IN_MEMORY = Gauge("chaja_vectors_in_memory", "Stored vectors that searches scan")
 INDEX_FAILURES = Counter("chaja_chroma_failures", "Calls to Chroma that failed")
 
 _step_seconds = cache(STEP_SECONDS.labels)

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def serving_metrics(port: int, settings: Settings) -> Iterator[None]:
     class Handler(MetricsHandler):
-        timeout = 10
+        timeout = min(10, settings.idle_seconds)
 
         def handle(self) -> None:
             # `timeout` bounds each read, but not a request that arrives a byte at a time.

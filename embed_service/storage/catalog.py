@@ -52,6 +52,10 @@ class Catalog:
         with self._database.read() as connection:
             return {name: Head(*rest) for name, *rest in connection.execute(sa.select(collections))}
 
+    def head(self, name: str) -> Head | None:
+        with self._database.read() as connection:
+            return _head(connection, name)
+
     def changes_since(self, name: str, known: Head | None) -> Delta | None:
         """None if the collection does not exist."""
         with self._database.read() as connection:
@@ -101,12 +105,13 @@ class Catalog:
             self._database.erase_deleted()
         return planned, head
 
-    def drop(self, name: str) -> None:
+    def drop(self, name: str) -> Head:
         with self._database.write() as connection:
-            if not connection.execute(collections.delete().where(collections.c.name == name)).rowcount:
-                raise no_collection(name)
+            head = self._lock(connection, name, creates=False)
+            connection.execute(collections.delete().where(collections.c.name == name))
             derived.forget_collection(connection, name)
         self._database.erase_deleted()
+        return head
 
     def claim(
         self, name: str, limit: int, seconds: int, max_bytes: int

@@ -5,7 +5,7 @@ Every call blocks.
 """
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -13,6 +13,7 @@ import sqlalchemy as sa
 from embed_service.storage.tables import analyses, chunks, collections, documents, vectors
 from service_kit.database import Database
 
+KEY_BYTES = 8
 # How long the vectors of an unfinished write, or of another model, are kept for whoever may still need them.
 GRACE_SECONDS = 24 * 3600
 
@@ -25,6 +26,14 @@ class Packed(NamedTuple):
     vector_keys: bytes
     halves: bytes
 
+    def each(self) -> Iterator[tuple[bytes, bytes]]:
+        """Each vector's key and values."""
+        count = len(self.vector_keys) // KEY_BYTES
+        width = len(self.halves) // count
+        for at in range(count):
+            key = self.vector_keys[at * KEY_BYTES : (at + 1) * KEY_BYTES]
+            yield key, self.halves[at * width : (at + 1) * width]
+
 
 class Derived:
     def __init__(self, database: Database, model: str) -> None:
@@ -34,7 +43,8 @@ class Derived:
     def vectors(self, name: str, search_keys: Iterable[bytes]) -> dict[bytes, Packed]:
         query = sa.select(vectors.c.search_key, *(vectors.c[field] for field in Packed._fields))
         found = self._read(query.where(vectors.c.model == self._model), vectors, name, search_keys)
-        return {row[0]: Packed(*row[1:]) for row in found}
+        # SQLite's own checks miss one kind of damage: a value whose last page is zeroed.
+        return {row[0]: Packed(*row[1:]) for row in found if not row[-1].endswith(bytes(8))}
 
     def vector_keys(self, name: str, search_keys: Iterable[bytes]) -> dict[bytes, bytes]:
         query = sa.select(vectors.c.search_key, vectors.c.vector_keys).where(vectors.c.model == self._model)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from chaja import Role
@@ -12,13 +12,12 @@ from embed_service.keys import text_key
 from embed_service.models.embedder import Embedder
 from embed_service.retrieval.index.corpus import Spans
 from embed_service.retrieval.text.passages import readable, split
-from embed_service.storage.derived import Derived, Packed
+from embed_service.storage.derived import KEY_BYTES, Derived, Packed
 from embed_service.storage.records import Content, Record
 from embed_service.storage.threads import in_thread
 
 log = logging.getLogger(__name__)
 
-KEY_BYTES = 8
 # Vectors are stored after every step, so that an interrupted write resumes where it stopped.
 _TEXTS_PER_STEP = 128
 # Keeps one writer of long passages from filling the model's queue, which would get others refused.
@@ -60,6 +59,8 @@ class VectorMaker:
     def __init__(self, embedder: Embedder, derived: Derived) -> None:
         self._embedder = embedder
         self._derived = derived
+        # Takes a collection's name and passages, and gives the vectors that it has of them.
+        self.find_elsewhere: Callable[[str, list[str]], Awaitable[dict[str, bytes]]] | None = None
 
     async def prepare(self, name: str, records: Sequence[Record], earlier: Iterable[Record]) -> None:
         """Stores the records' vectors. Those of the `earlier` records are used again where they fit."""
@@ -76,7 +77,8 @@ class VectorMaker:
         self, name: str, cuts: Mapping[bytes, Cut], earlier: Iterable[bytes]
     ) -> dict[bytes, Packed]:
         """`earlier` holds search keys whose stored vectors may be of use."""
-        known = await in_thread(lambda: dict(_unpack(self._derived.vectors(name, earlier).values())))
+        stored = await in_thread(self._derived.vectors, name, earlier)
+        known = dict(await bulk.collect(pair for packed in stored.values() for pair in packed.each()))
         total, done = sum(len(cut.texts) for cut in cuts.values()), 0
         next_report = 0 if total > _MANY_TEXTS else time.monotonic() + _PROGRESS_SECONDS
         waiting, made = _document_steps(cuts), dict[bytes, Packed]()
@@ -85,9 +87,13 @@ class VectorMaker:
             nonlocal done, next_report
             for step in waiting:
                 texts = {text.key: text for cut in step.values() for text in cut.texts}
+                if self.find_elsewhere:
+                    passages = [text.text for text in texts.values() if text.role == "passage"]
+                    found = await self.find_elsewhere(name, passages)
+                    known.update({Text("passage", text).key: halves for text, halves in found.items()})
                 missing = [text for key, text in texts.items() if key not in known]
                 _FOUND.inc(len(texts) - len(missing))
-                known.update(await self._embed(name, missing))
+                known.update(await self._embed(missing))
                 packed = {key: _pack(cut, known) for key, cut in step.items()}
                 await in_thread(self._derived.put_vectors, name, packed)
                 made.update(packed)
@@ -106,7 +112,7 @@ class VectorMaker:
             raise failures.exceptions[0] from None
         return made
 
-    async def _embed(self, name: str, texts: Sequence[Text]) -> dict[bytes, bytes]:
+    async def _embed(self, texts: Sequence[Text]) -> dict[bytes, bytes]:
         _EMBEDDED.inc(len(texts))
         made = {}
         for role in {text.role for text in texts}:
@@ -120,13 +126,6 @@ class VectorMaker:
 
 def _pack(cut: Cut, known: Mapping[bytes, bytes]) -> Packed:
     return Packed(len(cut.spans), cut.vector_keys, b"".join(known[text.key] for text in cut.texts))
-
-
-def _unpack(stored: Iterable[Packed]) -> Iterator[tuple[bytes, bytes]]:
-    for _, keys, halves in stored:
-        width = len(halves) * KEY_BYTES // len(keys)
-        for at in range(len(keys) // KEY_BYTES):
-            yield keys[at * KEY_BYTES : (at + 1) * KEY_BYTES], halves[at * width : (at + 1) * width]
 
 
 def _document_steps(cuts: Mapping[bytes, Cut]) -> Iterator[dict[bytes, Cut]]:

@@ -2,11 +2,14 @@
 
 import logging
 import marshal
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 from importlib.resources import files
 from inspect import getsource
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -14,6 +17,7 @@ from embed_service import bulk, metrics
 from embed_service.models.embedder import Embedder
 from embed_service.models.files import digest
 from embed_service.retrieval.analysis import analyse, analyse_phrasings
+from embed_service.retrieval.index.corpus import Spans
 from embed_service.retrieval.index.postings import Keywords
 from embed_service.retrieval.index.segment import Entry, StoredDocument
 from embed_service.storage.derived import Derived, Packed
@@ -37,6 +41,14 @@ _ANALYSING_CODE = {
 _FOUND, _ANALYSED = (metrics.CACHE.labels("analyses", result) for result in ("hit", "miss"))
 
 
+class _Analysis(NamedTuple):
+    spans: Spans
+    vector_keys: bytes
+    # The fields of a `Keywords`.
+    keywords: tuple[Any, ...]
+    phrasing_keywords: tuple[Any, ...] | None
+
+
 class EntryReader:
     def __init__(self, embedder: Embedder, derived: Derived, vectors: VectorMaker) -> None:
         self._derived = derived
@@ -48,49 +60,48 @@ class EntryReader:
         """Records up to the revision `indexed` are in Chroma's index, so their entries hold no vectors."""
         by_key = {record.search_key: record for record in records}
         scanned = {record.search_key for record in records if record.revision > indexed}
-        analyses = await in_thread(self._derived.analyses, name, by_key, self._maker)
+        stored = await in_thread(self._derived.analyses, name, by_key, self._maker)
+        analyses = await in_thread(_unpack, stored)
         _FOUND.inc(len(analyses))
         stale = by_key.keys() - analyses.keys()
-        vectors = await in_thread(self._derived.vectors, name, scanned | stale)
-        if redo := [by_key[key] for key in stale | (scanned - vectors.keys())]:
-            await self._make(name, redo, analyses, vectors)
-        loaded = await in_thread(lambda: {key: marshal.loads(each) for key, each in analyses.items()})
-        # Another release, running beside this one, may have cut the document differently.
-        if redo := [by_key[key] for key in scanned if vectors[key].vector_keys != loaded[key][1]]:
-            await self._make(name, redo, analyses, vectors)
+        vectors = await in_thread(self._derived.vectors, name, scanned | stale) if scanned or stale else {}
+        # Another release, running beside this one, may have cut a document differently.
+        stale |= {key for key in scanned - stale if not _fits(vectors.get(key), analyses[key].vector_keys)}
+        if stale:
+            await self._make(name, [by_key[key] for key in stale], analyses, vectors)
 
         def entry(record: Record) -> Entry:
             content, key = record.decode(), record.search_key
-            spans, vector_keys, keywords, phrasing_keywords = loaded[key]
+            spans, vector_keys, keywords, phrasing_keywords = analyses[key]
             return Entry(
                 StoredDocument(
                     record.id, content.title, content.text, record.source, content.metadata, spans, key
                 ),
                 Keywords._make(keywords),
-                phrasing_keywords and Keywords._make(phrasing_keywords),
+                Keywords._make(phrasing_keywords) if phrasing_keywords else None,
                 vector_keys,
                 vectors[key].halves if record.revision > indexed else None,
                 record.revision,
             )
 
-        return await in_thread(list, map(entry, records))
+        return await bulk.collect(map(entry, records))
 
     async def _make(
-        self, name: str, records: Sequence[Record], analyses: dict[bytes, bytes], vectors: dict[bytes, Packed]
+        self,
+        name: str,
+        records: Sequence[Record],
+        analyses: dict[bytes, _Analysis],
+        vectors: dict[bytes, Packed],
     ) -> None:
         """Brings the records' places in `analyses` and `vectors` up to date, and in the catalog too."""
         cuts = await self._vectors.cut(records)
-        unfit = {
-            key: cut
-            for key, cut in cuts.items()
-            if key not in vectors or vectors[key].vector_keys != cut.vector_keys
-        }
+        unfit = {key: cut for key, cut in cuts.items() if not _fits(vectors.get(key), cut.vector_keys)}
         if unfit:
             vectors |= await self._vectors.make(name, unfit, earlier=unfit)
         _ANALYSED.inc(len(records))
         pairs = ((each.search_key, _analysis(each.decode(), cuts[each.search_key])) for each in records)
         made = dict(await bulk.collect(pairs))
-        analyses |= made
+        analyses |= _unpack(made)
         try:
             await in_thread(self._derived.put_analyses, name, made, self._maker)
         except sa.exc.OperationalError as error:
@@ -101,7 +112,21 @@ def _analysis(content: Content, cut: Cut) -> bytes:
     keywords, phrasings = analyse(content.title, content.text), content.all_phrasings
     phrasing_keywords = tuple(analyse_phrasings(phrasings)) if phrasings else None
     # marshal is several times quicker to read than JSON, and builds nothing but plain values.
-    return marshal.dumps((cut.spans, cut.vector_keys, tuple(keywords), phrasing_keywords))
+    # At level 0, zlib only adds a checksum.
+    return zlib.compress(marshal.dumps((cut.spans, cut.vector_keys, tuple(keywords), phrasing_keywords)), 0)
+
+
+def _unpack(stored: Mapping[bytes, bytes]) -> dict[bytes, _Analysis]:
+    """Leaves out the damaged ones."""
+    analyses = {}
+    for key, data in stored.items():
+        with suppress(zlib.error):
+            analyses[key] = _Analysis(*marshal.loads(zlib.decompress(data)))
+    return analyses
+
+
+def _fits(stored: Packed | None, vector_keys: bytes) -> bool:
+    return stored is not None and stored.vector_keys == vector_keys
 
 
 def _code() -> str:

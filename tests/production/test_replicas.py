@@ -1,13 +1,11 @@
 """Two replicas of each service on one PostgreSQL database and one Chroma server. The tests run in order."""
 
 import itertools
-import subprocess
-import sys
+import signal
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
-from pathlib import Path
+from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 
 import httpx
@@ -17,29 +15,22 @@ import sqlalchemy as sa
 
 import chaja
 from chaja import Document
+from tests.chroma import chroma_server
 from tests.production.shop import POLICY, QUESTION, embedded_passages, embedder, filler, orchestrator
 from tests.scripted_claude import eventually
-from tests.services import free_port, is_listening
+
+# The policy is scanned, and the larger collections are indexed.
+SCAN_LIMIT = 8
 
 
 @pytest.fixture(scope="module")
 def cluster(database_url, tmp_path_factory):
     with ExitStack() as stack:
-        folder, port = tmp_path_factory.mktemp("cluster"), free_port()
-        command = [
-            Path(sys.executable).with_name("chroma"),
-            "run",
-            "--host",
-            "127.0.0.1",
-            "--port",
-            str(port),
-        ]
-        chroma = stack.enter_context(subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL))
-        stack.callback(chroma.kill)
-        eventually(lambda: is_listening(port), 60)
+        folder = tmp_path_factory.mktemp("cluster")
+        chroma, chroma_url = stack.enter_context(chroma_server(folder))
 
         def start_embedder(name, listening_port=None):
-            shared = {"database_url": database_url, "chroma_url": f"http://127.0.0.1:{port}"}
+            shared = {"database_url": database_url, "chroma_url": chroma_url, "scan_limit": SCAN_LIMIT}
             return stack.enter_context(embedder(folder / name, listening_port, **shared))
 
         embedders = [start_embedder(name) for name in "ab"]
@@ -111,6 +102,38 @@ def test_writers_that_race_through_both_replicas_leave_them_alike(cluster):
         list(pool.map(write, range(40)))
     stored = {each.id: each.text for each in cluster.client.list_documents("raced").documents}
     eventually(lambda: all(held(each, "raced") == stored for each in cluster.embedders))
+
+
+def test_edits_through_both_replicas_lose_no_update_and_share_no_claim(cluster):
+    cluster.client.upsert("edited", filler(6))
+
+    def edit(number):
+        client = cluster.embedders[number % 2].client
+        client.update_metadata("edited", {"lot-0": {f"key{number}": number}})
+        client.pin_phrasings("edited", "lot-0", add=[f"pin {number}"])
+        claims = client.claim_unphrased("edited", 1).claims
+        client.write_phrasings("edited", [(claim, ["a thing"]) for claim in claims])
+        return [claim.document.id for claim in claims]
+
+    with ThreadPoolExecutor(8) as pool:
+        claimed = sorted(itertools.chain(*pool.map(edit, range(16))))
+    assert claimed == [each.id for each in filler(6)]
+    [document] = cluster.client.get_documents("edited", ["lot-0"])
+    assert (len(document.metadata), len(document.pinned_phrasings)) == (16, 16)
+    assert list(document.written_phrasings) == ["a thing"]
+
+
+def test_an_upsert_that_races_a_drop_succeeds(cluster):
+    writer, dropper = (each.client for each in cluster.embedders)
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: [writer.upsert("doomed", filler(1, start=n)) for n in range(30)])
+        drops = 0
+        while not writing.done():
+            with suppress(chaja.NotFound):
+                dropper.drop_collection("doomed")
+                drops += 1
+    assert len(writing.result()) == 30
+    assert drops
 
 
 def test_killing_one_of_each_under_load_fails_no_read_and_loses_no_write(cluster):
@@ -186,8 +209,27 @@ def test_searches_outlast_the_database_and_writes_resume_with_it(cluster, postgr
     eventually(lambda: not any("returns" in held(each, "policy") for each in cluster.embedders))
 
 
+def test_a_frozen_chroma_server_delays_no_write_and_searches_say_so(cluster):
+    first, second = cluster.embedders
+
+    def search(service):
+        return service.client.search("frozen", "lot 3")
+
+    first.client.upsert("frozen", filler(SCAN_LIMIT + 2))
+    eventually(lambda: all("frozen: Chroma's index answers" in each.log for each in cluster.embedders))
+    assert not search(second).keywords_only
+    cluster.chroma.send_signal(signal.SIGSTOP)
+    first.client.upsert("frozen", filler(1, start=100))
+    first.client.delete("frozen", ["lot-3"])
+    # Well under the time after which a call to Chroma is given up.
+    eventually(lambda: "lot-3" not in [hit.id for hit in search(second).hits], 5)
+    assert eventually(lambda: search(second).keywords_only and search(second).hits)
+    cluster.chroma.send_signal(signal.SIGCONT)
+    eventually(lambda: not search(second).keywords_only)
+
+
 def test_a_lost_chroma_server_fails_no_call(cluster):
     cluster.chroma.kill()
-    cluster.client.upsert("policy", [Document("pets", "Live animals cannot be traded.")])
-    eventually(lambda: all("pets" in held(each, "policy") for each in cluster.embedders))
-    assert all(each.metric("chaja_chroma_failures_total") for each in cluster.embedders)
+    cluster.client.upsert("frozen", [Document("pets", "A lot of animals cannot be traded.")])
+    eventually(lambda: all("pets" in held(each, "frozen") for each in cluster.embedders))
+    eventually(lambda: all(each.metric("chaja_chroma_failures_total") for each in cluster.embedders))

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
@@ -65,6 +66,14 @@ class Snapshot:
 
     def __len__(self) -> int:
         return self.index.size
+
+    @cached_property
+    def living_vectors(self) -> int:
+        return sum(int(np.diff(segment.vector_keys.starts)[alive].sum()) for segment, alive in self.parts)
+
+    @property
+    def held_vectors(self) -> int:
+        return sum(len(segment.vector_keys.values) for segment, _ in self.parts if segment.vectors)
 
     @property
     def columns(self) -> Sequence[Columns]:

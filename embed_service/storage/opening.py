@@ -1,0 +1,77 @@
+"""Puts the store together at a start, and sweeps what it no longer needs."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from itertools import count
+
+from embed_service import metrics
+from embed_service.models.embedder import Embedder
+from embed_service.settings import Settings
+from embed_service.storage.catalog import Catalog
+from embed_service.storage.derived import GRACE_SECONDS, Derived
+from embed_service.storage.embedding import VectorMaker
+from embed_service.storage.entries import EntryReader
+from embed_service.storage.hnsw.folder import Folder
+from embed_service.storage.hnsw.index import Backend
+from embed_service.storage.hnsw.released import Released
+from embed_service.storage.hnsw.server import Server
+from embed_service.storage.hnsw.threads import ChromaFailed, Threads
+from embed_service.storage.hnsw.upkeep import Indexes
+from embed_service.storage.store import Store
+from embed_service.storage.threads import in_thread
+from service_kit.database import Database
+from service_kit.errors import StartupError
+
+log = logging.getLogger(__name__)
+
+_SWEEP_SECONDS = 3600
+
+
+@asynccontextmanager
+async def open_store(database: Database, embedder: Embedder, settings: Settings) -> AsyncIterator[Store]:
+    catalog, derived = Catalog(database), Derived(database, embedder.fingerprint)
+    chroma, threads = _open_chroma(settings), Threads()
+    backend = Backend(chroma, threads, catalog, derived)
+    indexes = Indexes(backend, embedder.fingerprint, settings.scan_limit, settings.erase_hours * 3600)
+    vectors = VectorMaker(embedder, derived)
+    store = Store(catalog, vectors, EntryReader(embedder, derived, vectors), indexes)
+    async with AsyncExitStack() as stack:
+        stack.callback(indexes.close)
+        try:
+            released = await threads.write(Released, chroma, embedder.fingerprint)
+            vectors.find_elsewhere = partial(threads.write, released.get) if released.exists else None
+            await store.load()
+            vectors.find_elsewhere = None
+            await threads.write(released.delete, store.views())
+        except ChromaFailed as error:
+            raise StartupError(f"cannot use Chroma: {error}") from None
+        metrics.VECTORS_IN_MEMORY.set_function(
+            lambda: sum(view.snapshot.held_vectors for view in store.views().values())
+        )
+        stack.callback(asyncio.create_task(_sweep(derived, catalog.is_shared)).cancel)
+        if catalog.is_shared:
+            stack.callback(asyncio.create_task(store.follow()).cancel)
+        yield store
+
+
+def _open_chroma(settings: Settings) -> Folder | Server:
+    if settings.chroma_url:
+        token = settings.chroma_token.get_secret_value() if settings.chroma_token else None
+        return Server(settings.chroma_url, token, settings.chroma_tenant, settings.chroma_database)
+    return Folder(settings.data_dir / "catalog" / "chroma")
+
+
+async def _sweep(derived: Derived, is_shared: bool) -> None:
+    # Replicas change their model one at a time, so the old one's vectors stay for a while.
+    grace = GRACE_SECONDS if is_shared else 0
+    for hour in count():
+        try:
+            if hour * _SWEEP_SECONDS == grace:
+                await in_thread(derived.sweep_other_models, grace)
+            await in_thread(derived.sweep_unfinished)
+        except Exception:
+            log.exception("cannot delete unused vectors")
+        await asyncio.sleep(_SWEEP_SECONDS)
