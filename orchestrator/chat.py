@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -193,7 +194,8 @@ async def _guidance_held_up(
 ) -> Reply | None:
     """Safety guidance that has waited too long for the store, before the turn or after it."""
     first = asyncio.FIRST_COMPLETED
-    ready, _ = await asyncio.wait([turn, progress.started], timeout=_GUIDANCE_SECONDS, return_when=first)
+    started: list[asyncio.Future[Any]] = [turn, progress.started]
+    ready, _ = await asyncio.wait(started, timeout=_GUIDANCE_SECONDS, return_when=first)
     if not ready and (guidance := await guidance_only(assistant, asked)):
         return _identified(guidance)
     await asyncio.wait([turn, progress.answered], return_when=first)
