@@ -234,7 +234,7 @@ def after(message):
 
 
 @pytest.mark.parametrize(
-    ("history", "message"), [([], "자꾸 토하는데 괜찮아?"), (after("설사를 해"), "괜찮겠지?")]
+    ("history", "message"), [([], "아침에 토했는데 괜찮아?"), (after("설사를 해"), "괜찮겠지?")]
 )
 def test_a_reply_to_a_medical_question_is_never_sent_unchecked(chat, claude, history, message):
     claude.script("persona", {"answer": "그 정도는 끄떡없어!"})
