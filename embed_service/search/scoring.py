@@ -69,7 +69,9 @@ def score(
 
     if meaning and vector is not None:
         chance = calibration.chance(vector)
-        is_evident = relevance.evident(meaning, wording, calibration.weight, chance, scope.index.size)
+        # Syllables that meet across two words help to order rows, but are no evidence by themselves.
+        worded = wording and keywords and wording._replace(own=wording.own * (keywords.coverage > 0))
+        is_evident = relevance.evident(meaning, worded, calibration.weight, chance, scope.index.size)
     else:
         is_evident = ranking.signals["coverage"] >= relevance.LEAST_COVERAGE
     is_relevant = relevance.relevant(ranking.scores, is_evident) if request.dynamic_top_k else None

@@ -18,7 +18,7 @@ PROBE = files(__package__).joinpath("probe.tsv").read_text("utf-8")
 
 # The vectors' weight is interpolated from the model's mean reciprocal rank on the probe.
 PROBE_RANKS = (0.1, 0.5, 0.65, 0.85)
-VECTOR_WEIGHTS = (0.05, 0.27, 0.47, 0.58)
+VECTOR_WEIGHTS = (0.05, 0.33, 0.47, 0.58)
 
 
 @dataclass(frozen=True)

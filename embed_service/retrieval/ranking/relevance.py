@@ -9,16 +9,16 @@ from embed_service.retrieval.ranking.fusion import Part
 from embed_service.retrieval.ranking.keyword_scores import KeywordScores
 
 # Evidence is counted in standard deviations of unrelated texts' cosines. The best of 12 rows needs this much.
-LEAST_EVIDENCE = 2.63
+LEAST_EVIDENCE = 2.5
 USUAL_ROWS = 12
 # The best of more rows is better by chance alone, so each e-fold of rows asks for this much more.
 EVIDENCE_PER_SIZE = 0.35
 # What phrasings add by chance.
 CHANCE_LIFT = 1.1
 # What a deviation of meaning and a full score of wording are worth, by the model's weight in the calibration.
-MODEL_WEIGHTS = (0.05, 0.3, 0.45)
+MODEL_WEIGHTS = (0.05, 0.35, 0.45)
 MEANING_WORTH = (0.1, 0.56, 1.0)
-WORDING_WORTH = (6.0, 5.0, 2.95)
+WORDING_WORTH = (6.0, 4.7, 2.95)
 # With no vectors, the share of the query's content that a row needs.
 LEAST_COVERAGE = 0.3
 # A relevant row scores this share of the best one, and a match by meaning this larger share.

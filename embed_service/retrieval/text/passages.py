@@ -7,7 +7,9 @@ from typing import NamedTuple, Protocol
 from service_kit.text import normalize
 
 # One vector says less of a longer passage, and the model also reads it more slowly.
-PASSAGE_TOKENS = 128
+PASSAGE_TOKENS = 112
+# A text up to this long, such as an FAQ's answer, is about one thing already.
+WHOLE_TOKENS = 192
 # A piece can tokenise a little differently once it is cut out and joined to the title.
 SPARE_TOKENS = 4
 # Where to cut, best first: after a paragraph, a table's row, a sentence, a line, a word.
@@ -46,7 +48,7 @@ def split(title: str, text: str, window: Window) -> list[Passage]:
     """At least one passage. Each starts with the title, since a section's later parts rarely name it."""
     title, text = readable(title).strip(), readable(text)
     whole = titled(title, text)
-    budget = min(window.passage_budget, PASSAGE_TOKENS)
+    budget = min(window.passage_budget, WHOLE_TOKENS)
     # A token is at least one byte, so short text needs no tokenising.
     if len(whole.encode()) < budget:
         return [Passage(whole, 0, len(text))]
@@ -55,6 +57,7 @@ def split(title: str, text: str, window: Window) -> list[Passage]:
     if len(title_ends) + len(ends) < budget:
         return [Passage(whole, 0, len(text))]
 
+    budget = min(budget, PASSAGE_TOKENS)
     title_tokens = min(len(title_ends), budget // 4 if ends else budget - SPARE_TOKENS)
     title = title[: title_ends[title_tokens - 1]] if title_tokens else ""
     spans = _spans(text, ends, max(1, budget - title_tokens - SPARE_TOKENS))
