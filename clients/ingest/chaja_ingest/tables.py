@@ -66,7 +66,7 @@ def _header_height(rows: Sequence[Sequence[Cell]]) -> int:
             return 0
     has_groups = _filled(first) < sum(map(bool, first))
     goes_down = any(upper is lower for upper, lower in zip(first, rows[1], strict=False))
-    return 2 if has_groups and goes_down and len(rows) > 2 else 1
+    return 2 if has_groups and goes_down else 1
 
 
 def _shape(text: str) -> str:

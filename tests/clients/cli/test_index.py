@@ -121,3 +121,34 @@ def test_marking_a_file_by_its_name_removes_what_it_held(tmp_path, index, stored
     index(policy)
     assert changes(index(policy.rename(tmp_path / "policy [내부].md"), "--json")) == (0, 0, 3)
     assert stored() == {}
+
+
+def test_a_files_phrasings_change_without_touching_the_others(tmp_path, index, client, collection):
+    text = "## 환불\n7일 안에 돌려드려요.\n<!-- phrasings: {} -->"
+    index(policy := write(tmp_path / "policy.md", text.format("돈 돌려줘요")))
+    (claim,) = client.claim_unphrased(collection, 1).claims
+    client.write_phrasings(collection, [(claim, ["반품하고 싶어요"])])
+    client.pin_phrasings(collection, "policy.md#환불", ["결제 취소"])
+    write(policy, text.format("돈은 언제 들어와요"))
+    assert changes(index(policy, "--json")) == (0, 1, 0)
+    assert changes(index(policy, "--json")) == (0, 0, 0)
+    (document,) = client.list_documents(collection).documents
+    assert list(document.phrasings) == ["돈은 언제 들어와요"]
+    assert (*document.written_phrasings, *document.pinned_phrasings) == ("반품하고 싶어요", "결제 취소")
+
+
+def test_the_summary_names_private_columns_and_doubtful_places(tmp_path, index, client, collection):
+    def metadata():
+        return client.list_documents(collection).documents[0].metadata
+
+    sheet = write(tmp_path / "goods.csv", "상품명,원가,입고\n붓,700,1/2/2024")
+    run = index(sheet)
+    assert "left out: column 원가, which looks like cost" in run.out
+    assert "check: “1/2/2024”" in run.out
+    assert "1 place may have been misread" in run.err
+    assert "원가" not in metadata()
+    index(sheet, "--publish-column", "원가")
+    index(sheet)
+    assert metadata()["원가"] == 700
+    index(sheet, "--forget")
+    assert "원가" not in metadata()

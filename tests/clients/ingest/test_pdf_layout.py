@@ -48,10 +48,13 @@ def test_a_struck_mark_still_counts(read):
     assert read([*page, rule(50, 703.5, 50 + width(lines[0]), 703.5)]) == {"제2조(대여)": "됩니다."}
 
 
-def test_columns_do_not_interleave(read):
+@pytest.mark.parametrize("second", [205, 320], ids=["narrow-gutter", "wide-gutter"])
+def test_columns_do_not_interleave(read, second):
     left = ["제1조(대여)", "책은 회원증이 있어야 빌린다.", "잡지는 빌려주지 않는다."]
     right = ["제2조(반납)", "반납함은 밤에도 열려 있다.", "늦으면 연체료를 받는다."]
-    page = [text(x, 700 - 20 * at, column[at]) for at in range(3) for x, column in ((50, left), (320, right))]
+    page = [
+        text(x, 700 - 20 * at, column[at]) for at in range(3) for x, column in ((50, left), (second, right))
+    ]
     assert read(page) == {each[0]: "\n".join(each[1:]) for each in (left, right)}
 
 

@@ -432,7 +432,7 @@ def test_short_sentences_above_paragraphs_are_headings(tmp_path):
     ("text", "warning"),
     [
         ("제1조(가) 된다. 제2조(나) 된다. 제3조(다) 된다. 제4조(라) 된다.", "“제1조(가)” holds 3 articles"),
-        ("제1조(가) 된다. 제2조(나) 된다.\n제3조(다) 된다.", "“제1조(가)” seems to hold 제2조"),
+        ("제1조(가) 된다. 제2조(나) 된다.\n제3조(다) 된다.", "제2조 was not split off"),
         ("끝없이 이어지는 글입니다. " * 600, "“a” is one section of 8,999 characters"),
         ("Q. 되나요?\nQ. 있나요?\nQ. 여나요?\n엽니다.", "2 questions have no answer"),
         ("\ue000\ue001\ue002\ue003 글", "could not be read"),

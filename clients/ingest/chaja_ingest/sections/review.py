@@ -27,7 +27,7 @@ def doubts(drafts: list[Draft]) -> Iterator[str]:
         if len(articles := _ARTICLE.findall(text)) >= _MANY:
             yield f"{place} holds {len(articles)} articles that were not split off, from {articles[0]} on"
         elif following and (missed := _missed_article(draft, following)):
-            yield f"{place} seems to hold 제{missed}조 too"
+            yield f"제{missed}조 was not split off, and seems to stand in or after {place}"
         elif len(questions := _QUESTION.findall(text)) >= _MANY:
             yield f"{place} holds {len(questions)} questions that were not split off"
         elif len(_TABLE_ROW.sub("", text)) > _HUGE_CHARS:
@@ -37,9 +37,9 @@ def doubts(drafts: list[Draft]) -> Iterator[str]:
 
 
 def _missed_article(draft: Draft, following: Draft) -> int:
-    """The number that is skipped between two articles, if it stands with a title in the first one's text."""
+    """The number that is skipped between two articles, if it stands with a title in either's text."""
     first, second = (_NUMBER.search(each.title) for each in (draft, following))
     if not first or not second or int(second[1]) <= int(first[1]) + 1:
         return 0
     number = int(first[1]) + 1
-    return number if re.search(rf"제 ?{number} ?조? ?[(\[【]", draft.text) else 0
+    return number if re.search(rf"제 ?{number} ?조? ?[(\[【]", draft.text + following.text) else 0

@@ -45,6 +45,12 @@ def read(data: bytes) -> Content:
     return Content(lines, left_out=left_out)
 
 
+def _outermost(rows: list[Row]) -> list[Row]:
+    """Those at the two lowest and the two highest heights."""
+    heights = sorted({round(row.y) for row in rows})
+    return [row for row in rows if round(row.y) in heights[:2] + heights[-2:]]
+
+
 def _without_running_heads(pages: list[list[Block]]) -> list[Block]:
     """They recur at a page's edge but for their numbers, or anywhere to the letter, as a watermark does."""
 
@@ -53,7 +59,9 @@ def _without_running_heads(pages: list[list[Block]]) -> list[Block]:
 
     def is_running(row: Row, edges: list[Row]) -> bool:
         text = tidy(row.text)
-        if _DASHED_NUMBER.fullmatch(text) or (edges and row is edges[0] and _PAGE_NUMBER.fullmatch(text)):
+        if _DASHED_NUMBER.fullmatch(text) or (
+            edges and row.y - edges[0].y < 1 and _PAGE_NUMBER.fullmatch(text)
+        ):
             return True
         at_edge = any(row is each for each in edges) and shapes[shape(row)] >= enough
         everywhere = len(pages) > 3 and places[row.text, round(row.y)] > 0.7 * len(pages)
@@ -61,7 +69,7 @@ def _without_running_heads(pages: list[list[Block]]) -> list[Block]:
         return (at_edge or everywhere) and not is_marked(text) and not is_body
 
     rows = [sorted((each for each in page if isinstance(each, Row)), key=lambda row: row.y) for page in pages]
-    outermost = [each[:2] + each[-2:] for each in rows]
+    outermost = list(map(_outermost, rows))
     enough = 2 if len(pages) == 2 else max(3, len(pages) / 3)
     shapes = Counter(each for edges in outermost for each in set(map(shape, edges)))
     places = Counter(each for page in rows for each in {(row.text, round(row.y)) for row in page})

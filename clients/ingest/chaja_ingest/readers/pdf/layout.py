@@ -16,6 +16,8 @@ _UNIT = re.compile(rf"{ARTICLE_TITLE.pattern}|제 ?\d+ ?[장절] ")
 # A cell with more rows than this is a column of the page.
 _CELL_ROWS = 14
 _LONG_ROW = 25
+# In points. Within this of a gutter, some rows of the second column start at one edge.
+_INDENT = 30
 
 
 def page_blocks(drawing: Drawing) -> list[Block]:
@@ -125,14 +127,13 @@ def with_notes_last(blocks: list[Block]) -> Iterator[Block]:
 def _mark_full(rows: list[Row], edge: float | None) -> None:
     """A row is full if the next one's first word would not have fitted on it."""
     margin = edge or max((row.right for row in rows), default=0)
-    is_wide = edge is not None or any(len(row.text) > _LONG_ROW for row in rows)
     for row, following in zip(rows, [*rows[1:], None], strict=False):
         word = 0.0
         if following:
             first = following.spans[0]
             word = (first.right - first.left) * len(first.text.split()[0]) / len(first.text)
         is_long = edge is not None or len(row.text) > _LONG_ROW * 0.8
-        row.is_full = is_wide and is_long and row.right + max(2.5 * row.size, word + row.size) > margin
+        row.is_full = is_long and row.right + max(2.5 * row.size, word + row.size) > margin
 
 
 def _extents(block: Block) -> list[tuple[float, float]]:
@@ -154,19 +155,17 @@ def _runs(blocks: list[Block], gutter: float) -> Iterator[tuple[list[Block], boo
     """The blocks between those that cross the gutter, and whether they are two columns."""
     for crosses, group in groupby(blocks, lambda block: any(a < gutter < b for a, b in _extents(block))):
         run = list(group)
-        yield run, not crosses and all(_is_prose(run, gutter, is_left) for is_left in (True, False))
+        spans = [] if crosses else [span for row in run if isinstance(row, Row) for span in row.spans]
+        sides = [
+            [each.text.strip() for each in spans if (each.left < gutter) == left] for left in (True, False)
+        ]
+        edges = [round(each.left) for each in spans if gutter < each.left < gutter + _INDENT]
+        yield run, len(spans) > 5 and len(set(edges)) < len(edges) and all(map(_is_prose, sides))
 
 
-def _is_prose(run: list[Block], gutter: float, is_left: bool) -> bool:
-    """An unruled table has a gutter too, but labels or figures on one side of it."""
-    sides = [
-        [span for span in row.spans if (span.left < gutter) == is_left] for row in run if isinstance(row, Row)
-    ]
-    texts = [spans[0].text.strip() for spans in sides if len(spans) == 1]
-    if len(texts) < 2 or len(texts) < sum(len(spans) > 1 for spans in sides):
+def _is_prose(texts: list[str]) -> bool:
+    """An unruled table has a gutter too, but labels, figures or questions on one side of it."""
+    if len(texts) < 2 or sum(text.endswith("?") for text in texts) * 2 > len(texts):
         return False
-    length = sum(map(len, texts)) / len(texts)
     has_sentences = any(is_sentence(text) or ARTICLE_TITLE.match(text) for text in texts)
-    return length >= (9 if has_sentences else _LONG_ROW) and sum(
-        text.endswith("?") for text in texts
-    ) * 2 <= len(texts)
+    return sum(map(len, texts)) / len(texts) >= (9 if has_sentences else _LONG_ROW)

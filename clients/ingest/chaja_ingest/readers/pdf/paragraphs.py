@@ -86,7 +86,8 @@ class _Joiner:
             for cell in cells
             for row in cell
         ]
-        self._keeps_spaces = sum(row.text.endswith(" ") for row in rows) * 10 > len(rows)
+        wrapped = [row.text for row in rows if row.is_full and not _may_end(row.text.rstrip())]
+        self._keeps_spaces = sum(text.endswith(" ") for text in wrapped) * 5 > len(wrapped)
         self._known = {word for row in rows for word in row.text.split()[1:-1]}
 
     def cell(self, rows: list[Row]) -> list[Line]:

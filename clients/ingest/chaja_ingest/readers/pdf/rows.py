@@ -9,13 +9,15 @@ from chaja_ingest.marks import is_marked
 from chaja_ingest.readers.containers import from_units
 from chaja_ingest.readers.pdf.drawing import Glyph, Rule
 
-# In ems: the narrowest gap between words, on a page without spaces and on one with them, and between cells.
-_GAP, _GAP_AMONG_SPACES, _NEXT_SPAN = 0.15, 0.3, 1.3
+# In ems: the narrowest gap between words, on a page without spaces and on one with them.
+_GAP, _GAP_AMONG_SPACES = 0.15, 0.3
+# And between columns of text, and between the cells of a table that has no rules.
+_COLUMN_GAP, _CELL_GAP = 0.8, 1.3
 # Word sets digits and Latin letters a quarter of an em from Hangul, and more in justified text.
 _SCRIPT_GAP = 0.4
 _SCRIPT_CHANGE = re.compile("[가-힣][0-9A-Za-z]|[0-9A-Za-z][가-힣]")
 # What stands apart at the start of a row, and is no table's cell.
-_LEAD = re.compile(r"\W|\(?(?:\d{1,2}|\w)[.)]|[①-⑳QA]|제 ?\d+ ?[조장절].*|(?i:article) \d.*")
+_LEAD = re.compile(r"\W|\(?(?:\d{1,2}|\w)[.)]|[①-⑳]|제 ?\d+ ?[조장절].*|(?i:article) \d.*")
 
 
 @dataclass(slots=True)
@@ -41,6 +43,17 @@ class Row:
     @property
     def text(self) -> str:
         return " ".join(span.text for span in self.spans)
+
+    @property
+    def cells(self) -> list[Span]:
+        cells = self.spans[:1]
+        for span in self.spans[1:]:
+            is_lead = len(cells) == 1 and _LEAD.fullmatch(cells[0].text)
+            if span.left - cells[-1].right >= _CELL_GAP * self.size and not is_lead:
+                cells.append(span)
+            else:
+                cells[-1] = Span(f"{cells[-1].text} {span.text}", cells[-1].left, span.right)
+        return cells
 
     @property
     def left(self) -> float:
@@ -101,8 +114,8 @@ def _row(glyphs: list[Glyph], has_spaces: bool) -> Row | None:
             continue
         if last and _is_overprint(last, glyph):
             continue
-        gap = (glyph.left - last.right) / max(glyph.size, last.size) if last else _NEXT_SPAN
-        if gap >= _NEXT_SPAN and not (len(spans) == 1 and gap < 4 and _LEAD.fullmatch(spans[0].text)):
+        gap = (glyph.left - last.right) / max(glyph.size, last.size) if last else _CELL_GAP
+        if gap >= _COLUMN_GAP:
             spans.append(Span("", glyph.left, glyph.right))
         elif last and _are_words_apart(last, space, glyph, gap, has_spaces):
             spans[-1].text += " "

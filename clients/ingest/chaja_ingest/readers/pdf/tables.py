@@ -10,6 +10,8 @@ from chaja_ingest.readers.pdf.rows import Row
 # A merged cell is the same list in every place that it spans.
 Cell = list[Row]
 
+# In ems. Rows that lie farther apart are not one table.
+_ROW_PITCH = 4
 _VALUE = re.compile(r"[A-Z]?\d\S* ?")
 
 
@@ -30,7 +32,10 @@ Block = Row | Table
 def with_unruled_tables(blocks: list[Block]) -> Iterator[Block]:
     run: list[Row] = []
     for block in blocks:
-        if isinstance(block, Row) and (len(block.spans) > 1 or _is_wrapped_cell(block, run)):
+        if run and run[-1].y - block.y > _ROW_PITCH * run[-1].size:
+            yield from _aligned(run)
+            run = []
+        if isinstance(block, Row) and (len(block.cells) > 1 or _is_wrapped_cell(block, run)):
             run.append(block)
         else:
             yield from (*_aligned(run), block)
@@ -41,22 +46,22 @@ def with_unruled_tables(blocks: list[Block]) -> Iterator[Block]:
 def _is_wrapped_cell(row: Row, above: list[Row]) -> bool:
     if not above or above[-1].y - row.y > 2 * row.size:
         return False
-    return any(abs(span.left - row.left) < 1 for span in above[0].spans[1:])
+    return any(abs(span.left - row.left) < 1 for span in above[0].cells[1:])
 
 
 def _aligned(rows: list[Row]) -> list[Block]:
     """The columns are what is left between the gaps that run through every row."""
     lefts, right = list[float](), float("-inf")
-    for span in sorted((span for row in rows for span in row.spans), key=lambda span: span.left):
+    for span in sorted((span for row in rows for span in row.cells), key=lambda span: span.left):
         lefts += [span.left] * (span.left > right)
         right = max(right, span.right)
     if len(rows) < 2 or len(lefts) < 2:
         return list(rows)
     table: list[list[Cell]] = []
     for row in rows:
-        if len(row.spans) > 1:
+        if len(row.cells) > 1:
             table.append([[] for _ in lefts])
-        for span in row.spans:
+        for span in row.cells:
             table[-1][bisect(lefts, span.left) - 1].append(replace(row, spans=[span]))
     return [Table(table, rows[0].y, lefts[0], right)]
 
