@@ -45,6 +45,7 @@ class Retrieval(Table):
     second_look: bool = True
     budget_tokens: int = Field(20_000, ge=0, le=500_000)
     wide_top_k: int = Field(8, ge=1, le=50)
+    quote_best_of: int | None = Field(None, ge=1, le=49)
     profile_filter: ProfileFilter | None = None
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """Finds a turn's sections. The embedding service ranks them, and says which are relevant at all."""
 
 import asyncio
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
@@ -18,14 +19,16 @@ async def best(retriever: Retriever, count: int, topic: str | None = None) -> Ev
     """For Claude, which can ignore a section that does not fit: `count` for each thing that was asked."""
     message, context = _asked(retriever)
     wanted, parts = [queries.subject_of(message, context)], queries.parts_of(message)
-    if topic and not await _has_match(retriever, wanted[0], topic):
-        topic = None
     # When it is unclear whether the subject has changed, the other reading comes second.
     if wanted != [message]:
         wanted.append(message)
     elif context and (queries.goes_on(message) or not await _has_match(retriever, message)):
         wanted.append(f"{context} {message}")
-    results = await asyncio.gather(*(_search(retriever, query, count, topic) for query in wanted + parts))
+    searches = [_search(retriever, query, count, topic) for query in wanted + parts]
+    if topic:
+        # A wrong topic must not hide the right section.
+        searches.append(_search(retriever, wanted[0], 1))
+    results = await asyncio.gather(*searches)
     most = min(count * (len(parts) + 1), retriever.config.retrieval.wide_top_k)
     return _merged(retriever, results, max(count, most))
 
@@ -36,10 +39,17 @@ async def relevant(retriever: Retriever, count: int) -> tuple[Evidence, str]:
     subject = queries.subject_of(message, context)
     # The clauses of a long story match all sorts of things by themselves.
     parts = queries.parts_of(message) if len(message) <= _SHORT_MESSAGE_CHARS else []
-    searches = (_search(retriever, each, count, only_relevant=True) for each in [*parts, subject])
+    searches = (_quotable(retriever, each, count) for each in [*parts, subject])
     most = 1 if subject == context else max(count, len(parts))
     question = message if subject == message else f"{context} {message}"
     return _merged(retriever, await asyncio.gather(*searches), most), question[-chaja.limits.QUERY_CHARS :]
+
+
+async def _quotable(retriever: Retriever, query: str, count: int) -> chaja.SearchResult:
+    """When many sections match about equally, the question is in their field but none of them answers it."""
+    most = retriever.config.retrieval.quote_best_of
+    result = await _search(retriever, query, most + 1 if most else count, only_relevant=True)
+    return replace(result, hits=result.hits[:1] if len(result.hits) <= most else []) if most else result
 
 
 def _asked(retriever: Retriever) -> tuple[str, str]:
@@ -48,8 +58,8 @@ def _asked(retriever: Retriever) -> tuple[str, str]:
     return retriever.asked.message, queries.context_of(retriever.asked)
 
 
-async def _has_match(retriever: Retriever, query: str, topic: str | None = None) -> bool:
-    return bool((await _search(retriever, query, 1, topic, only_relevant=True)).hits)
+async def _has_match(retriever: Retriever, query: str) -> bool:
+    return bool((await _search(retriever, query, 1, only_relevant=True)).hits)
 
 
 def _merged(retriever: Retriever, results: list[chaja.SearchResult], count: int) -> Evidence:

@@ -41,7 +41,7 @@ def test_a_dialogue_moves_between_the_pet_and_the_vet(chat, say, claude, user, c
     advice = say(MEDICAL, "pet")
     assert (advice["agent"], advice["reason"], advice["usage"]["claude_calls"]) == ("vet", "answered", 4)
     assert "심장사상충" in advice["sources"][0]["quote"]
-    assert sent_to_vet(claude, "topic") == {"prevention"}
+    assert PASSAGES[claude.calls_to("specialist")[0].sections[0]["id"]]["topic"] == "prevention"
 
     claude.script("persona", HAND_OVER | {"question": "심장사상충 예방은 겨울에도 하나요?"})
     say("겨울에도?", "pet")
@@ -91,7 +91,7 @@ def test_without_a_species_the_vet_is_told_whom_each_passage_is_for(say, claude)
     assert claude.calls_to("specialist")[0].sections[0]["applies_to"] == {"species": "cat"}
 
 
-def test_a_topic_with_weak_results_is_dropped(say, claude):
+def test_a_wrong_topic_does_not_hide_the_right_passage(say, claude):
     claude.script("persona", HAND_OVER | {"topic": "joints"})
     say(MEDICAL)
     assert "prevention" in sent_to_vet(claude, "topic")
@@ -191,6 +191,14 @@ def test_when_the_validator_fails_the_cited_passage_is_quoted_however_the_questi
 def test_when_the_persona_fails_a_medical_question_still_gets_passages(say, claude):
     claude.always("persona", Say(stop_reason="refusal"))
     assert say(MEDICAL)["sources"]
+
+
+def test_without_claude_only_a_passage_that_stands_out_is_quoted(keyless):
+    covered = keyless.ask("quick-pet", MEDICAL, profile=DOG)
+    assert {source["id"] for source in covered["sources"]} == {"parasites"}
+    vague = keyless.ask("quick-pet", "강아지를 동물병원에 데려가야 하나요?", profile=DOG)
+    assert (vague["reason"], vague["sources"]) == ("not_found", [])
+    assert "동물병원에 문의" in vague["answer"]
 
 
 def records_seen(chat, claude, message, user_id="demo-user", assistant="quick-pet", **fields):
