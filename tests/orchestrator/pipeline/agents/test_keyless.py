@@ -99,9 +99,13 @@ def test_the_pet_recalls_the_last_message(keyless):
     assert "“산책 가자”" in keyless.ask("quick-pet", "내가 방금 뭐라고 했지?", history=history)["answer"]
 
 
-def test_the_first_hit_is_quoted_though_another_shares_more_words(keyless):
-    source, *_ = keyless.ask("shop", "포인트 유효기간이 어떻게 되나요?")["sources"]
-    assert source["id"] == "수수료와 포인트"
+def test_the_sections_that_the_service_keeps_are_quoted_in_its_order(keyless, client):
+    question = "포인트 유효기간이 어떻게 되나요?"
+    kept = [
+        hit.id for hit in client.search("orchestrator-policy", question, top_k=2, dynamic_top_k=True).hits
+    ]
+    assert list(dict.fromkeys(source["id"] for source in keyless.ask("shop", question)["sources"])) == kept
+    assert "수수료와 포인트" in kept
 
 
 @pytest.fixture
