@@ -104,3 +104,9 @@ def test_of_two_hidden_elements_the_answer_is_the_one_that_other_questions_have(
     html = page("<div><button>{q}</button><div class='reply' hidden>{a}</div></div>")
     html = html.replace("</button>", "</button><div class='staff' hidden>SECRET</div>", 1)
     assert sections(tmp_path / "a.html", html) == FAQ
+
+
+def test_a_pages_only_question_is_known_by_its_class(tmp_path):
+    html = "<div><em>예약</em> <p class='faq-question'>문자가 오지 않아요.</p><img hidden></div>"
+    html += "<div hidden>번호를 확인하세요.</div>"
+    assert sections(tmp_path / "a.html", html) == {"예약 문자가 오지 않아요.": "번호를 확인하세요."}

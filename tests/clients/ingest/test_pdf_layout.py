@@ -79,3 +79,10 @@ def test_notes_beside_articles_stay_with_them(read):
         page += [text(54, top - 20 * at, line) for at, line in enumerate([f"제{number}조(이용)", *body])]
         page.append(text(310, top, f"해설 {number}번이다."))
     assert read(page) == {f"제{n}조(이용)": "\n".join([*body, f"해설 {n}번이다."]) for n in (1, 2)}
+
+
+def test_contents_with_page_numbers_go_and_an_article_that_lost_its_unit_is_found(read):
+    contents = [f"제{number}조(대여) ........ {number}" for number in (1, 2, 3)]
+    lines = [*contents, "제1조(대여) 빌린다.", "제2 (반납) 돌려준다."]
+    page = [text(50, 700 - 20 * at, line) for at, line in enumerate(lines)]
+    assert read(page) == {"제1조(대여)": "빌린다.", "제2조(반납)": "돌려준다."}

@@ -1,9 +1,10 @@
 """A table of contents, whose entries look just like the articles that it lists."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from chaja_ingest.content import ARTICLE_START, PAGE_LEADER, Line
+from chaja_ingest.content import PAGE_LEADER, Line
 from chaja_ingest.exclusions import name_key
 from chaja_ingest.marks import is_marked, stray_mark
 from chaja_ingest.sections.headings import LEGAL, Heading, find_headings
@@ -26,7 +27,9 @@ def without_contents(lines: list[Line]) -> tuple[list[Line], list[Heading]]:
 
 
 def _has_page_number(line: Line) -> bool:
-    return bool(ARTICLE_START.match(line.text) and PAGE_LEADER.search(line.text)) and not is_marked(line.text)
+    return bool(
+        re.match(r"제 ?\d+ ?[조장절]", line.text) and PAGE_LEADER.search(line.text)
+    ) and not is_marked(line.text)
 
 
 def _entries(headings: list[Heading]) -> Iterator[Heading]:

@@ -11,6 +11,7 @@ from chaja_ingest.marks import MARKER
 from chaja_ingest.text import tidy
 
 _CONTROLS = "summary, button, dt, label, [aria-expanded], [aria-controls], [data-toggle], [data-bs-toggle]"
+_NAMED = "[class*=question i]"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 _CANDIDATES = f"{_CONTROLS}, {_HEADINGS}, p, div, span, a, li, strong, b, tr"
 _TARGETS = ("aria-controls", "data-target", "data-bs-target", "href")
@@ -53,7 +54,7 @@ def _questions(page: LexborHTMLParser, controls: set[int]) -> Iterator[LexborNod
     for group in alike.values():
         nodes = list(group.values())
         is_control = any(each.mem_id in controls for each in _wrappers(nodes[0]))
-        asking = [node for node in nodes if _asks(_text(node), is_control)]
+        asking = [node for node in nodes if _asks(_text(node), is_control or node.css_matches(_NAMED))]
         answers_too = any(next(_siblings(node)).mem_id in group for node in nodes)
         if not answers_too and len(asking) * (4 if is_control else 2) >= len(nodes) > (not is_control):
             yield from nodes
@@ -64,7 +65,9 @@ def _questions(page: LexborHTMLParser, controls: set[int]) -> Iterator[LexborNod
 def _asks(text: str, is_control: bool) -> bool:
     """A control may also state a problem. One that gives an order is an ordinary button."""
     words = re.sub(r"[^\w.]+$", "", text)
-    states = is_control and is_sentence(words) and not words.rstrip(".").endswith("세요")
+    states = (
+        is_control and (is_sentence(words) or words.endswith("요")) and not words.rstrip(".").endswith("세요")
+    )
     return states or is_question(words) or bool(_QUESTION_MARK.search(text) or QUESTION_LABEL.match(text))
 
 
@@ -82,7 +85,11 @@ def _panels_beside(questions: list[LexborNode]) -> Iterator[LexborNode]:
             (counts[pair(node, panel)], bool(_ANSWER_CLASS.search(names)))
             for panel, names in zip(panels, classes, strict=True)
         ]
-        if fits and (max(fits)[0] > 1 or (node.css_matches(_CONTROLS) and _asks(_text(node), False))):
+        if fits and (
+            max(fits)[0] > 1
+            or node.css_matches(_NAMED)
+            or (node.css_matches(_CONTROLS) and _asks(_text(node), False))
+        ):
             yield panels[fits.index(max(fits))]
 
 
@@ -96,7 +103,7 @@ def _holds_answer(node: LexborNode) -> bool:
     whole = _text(node)
     parts = map(_text, node.css(f"p, div, dd, li, [hidden], {_CONTROLS}"))
     has_parts = not _asks(whole, False) and any(3 < len(part) < len(whole) for part in parts)
-    return has_parts and (node.css_matches("[hidden]") or not _closed_neighbours(node))
+    return has_parts and (any(map(_text, node.css("[hidden]"))) or not _closed_neighbours(node))
 
 
 def _siblings(node: LexborNode, direction: str = "next") -> Iterator[LexborNode]:

@@ -12,6 +12,8 @@ from chaja_ingest.text import tidy
 
 ARTICLE = re.compile(r"제 ?\d+ ?[조장]|(?i:article) \d")
 _TITLED_ARTICLE = re.compile(r"제 ?\d+ ?조(?:의 ?\d+)? ?(?:[(\[【][^)\]】]+[)\]】] ?(?:$|①|<)|<? ?삭 ?제)")
+# PDFium drops a letter that overlaps its neighbour and has the same code in another font, as HWP's 조 can.
+_LOST_UNIT = re.compile(r"^(제\d+) (?=\([가-힣])")
 _WRAP = re.compile(r"(?<!\S)(\S+)\n(?=(\S+))")
 _NEW_ITEM = re.compile(r"[①-⑳❶-❿■□▣◆◇●○▶※☞◈•∙·*【\[-]|\(?(?:\d{1,2}|[가나라마바사])[.)] (?!\d+[.>])|Q\d*[.:]")
 
@@ -95,6 +97,7 @@ class _Joiner:
 
     def line(self, rows: list[Row]) -> Line:
         text = "".join(row.text + ("\n" if row.is_full else " ") for row in rows)
+        text = _LOST_UNIT.sub(r"\1조", text)
         return Line(tidy(_WRAP.sub(self._gap, text)), size=rows[0].size, bold=all(row.bold for row in rows))
 
     def _gap(self, wrap: re.Match[str]) -> str:
