@@ -95,6 +95,21 @@ def search_all(client, collection, queries):
     return results
 
 
+def time_writes(client, collection, queries):
+    def timed(write):
+        start = time.perf_counter()
+        write()
+        return (time.perf_counter() - start) * 1000
+
+    texts = queries[: CALLS // 4]
+    upserts = [timed(partial(client.upsert, collection, [chaja.Document("extra", text)])) for text in texts]
+    updates = [
+        timed(partial(client.update_metadata, collection, {"extra": {"note": text}})) for text in texts
+    ]
+    client.delete(collection, ["extra"])
+    print(f"  one document, median ms: Upsert {median(upserts):.1f}, UpdateMetadata {median(updates):.1f}")
+
+
 def remembered(path, measure):
     """A scan deletes the index, so a resumed run must not repeat it."""
     if not path.exists():
@@ -132,6 +147,7 @@ def main():
         with started("empty", empty, args.model, NEVER) as (_, client):
             load(client, "few", SECTIONS, make)
             small = search_all(client, "few", queries)
+            time_writes(client, "few", queries)
 
     def scan():
         with started("", folder, args.model, NEVER) as (_, client):
@@ -148,7 +164,8 @@ def main():
         print(f"the index was complete after {time.perf_counter() - start:.0f} s")
     with started("index", folder, args.model, 0) as (service, client):
         indexed = search_all(client, "listings", queries)
-        print(f"after these searches: {service.megabytes():.0f} MB")
+        time_writes(client, "listings", queries)
+        print(f"  after these calls: {service.megabytes():.0f} MB")
     report(small, scanned, indexed)
 
 

@@ -114,7 +114,7 @@ class VectorMaker:
 
     async def _embed(self, texts: Sequence[Text]) -> dict[bytes, bytes]:
         _EMBEDDED.inc(len(texts))
-        made = {}
+        made: dict[bytes, bytes] = {}
         for role in {text.role for text in texts}:
             for step in _text_steps(text for text in texts if text.role == role):
                 vectors = await self._embedder.embed_to_store([text.text for text in step], role)

@@ -110,7 +110,7 @@ class EntryReader:
 
 def _analysis(content: Content, cut: Cut) -> bytes:
     keywords, phrasings = analyse(content.title, content.text), content.all_phrasings
-    phrasing_keywords = tuple(analyse_phrasings(phrasings)) if phrasings else None
+    phrasing_keywords: Any = tuple(analyse_phrasings(phrasings)) if phrasings else None
     # marshal is several times quicker to read than JSON, and builds nothing but plain values.
     # At level 0, zlib only adds a checksum.
     return zlib.compress(marshal.dumps((cut.spans, cut.vector_keys, tuple(keywords), phrasing_keywords)), 0)

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 from itertools import count
 
 from embed_service import metrics
@@ -42,7 +41,8 @@ async def open_store(database: Database, embedder: Embedder, settings: Settings)
         stack.callback(indexes.close)
         try:
             released = await threads.write(Released, chroma, embedder.fingerprint)
-            vectors.find_elsewhere = partial(threads.write, released.get) if released.exists else None
+            if released.exists:
+                vectors.find_elsewhere = lambda name, texts: threads.write(released.get, name, texts)
             await store.load()
             vectors.find_elsewhere = None
             await threads.write(released.delete, store.views())

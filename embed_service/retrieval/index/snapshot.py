@@ -12,7 +12,6 @@ import numpy as np
 from embed_service.retrieval.index.arrays import Floats, Mask, Rows
 from embed_service.retrieval.index.columns import Columns
 from embed_service.retrieval.index.corpus import Document
-from embed_service.retrieval.index.filters import Filter
 from embed_service.retrieval.index.keyword_index import KeywordIndex, Shard
 from embed_service.retrieval.index.segment import Entry, Segment, StoredDocument, Terms
 from embed_service.retrieval.index.vocabulary import Vocabulary
@@ -100,12 +99,8 @@ class Snapshot:
         ]
         return Snapshot(_compacted(parts))
 
-    def rows(self, where: Filter | None) -> Rows | None:
-        """The living rows that pass the filter. None means every row."""
-        if where is None or not self.parts:
-            return None if self.index.alive is None else np.flatnonzero(self._alive)
-        masks = [segment.columns.matching(where) & alive for segment, alive in self.parts]
-        return np.flatnonzero(np.concatenate(masks))
+    def living_rows(self) -> Rows:
+        return np.flatnonzero(self._alive)
 
     def rows_of(self, ids: Iterable[str]) -> Rows:
         """The living rows, ascending. Unknown ids are ignored."""

@@ -63,7 +63,7 @@ class Folder(Chroma):
     @contextmanager
     def collection(self, name: str, role: Role, *, fresh: bool = False) -> Iterator[Any]:
         with self._changed:
-            opened = self._open[name] = self._open.pop(name, None) or self._connect(name)
+            opened = self._open[name] = self._open.pop(name) if name in self._open else self._connect(name)
             opened.users += 1
             for idle in [each for each, other in self._open.items() if not other.users][:-MOST_OPEN]:
                 self._close(idle)
@@ -86,7 +86,7 @@ class Folder(Chroma):
 
         path = self.path / name
         is_new = not any(path.iterdir())
-        client = None
+        client: Any = None
         try:
             if not (is_new or _is_sealed(path)):
                 raise ValueError("its files have changed since they were last whole")

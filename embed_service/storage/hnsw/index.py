@@ -53,6 +53,7 @@ class Index:
         # The generation that searches use, and the commit up to which it has every vector.
         self._serving: str | None = None
         self.revision = -1
+        self._begun_here = ""
         # While it runs, searches do not wait for Chroma.
         self._probe: asyncio.Task[None] | None = None
         self.needs_upkeep = asyncio.Event()
@@ -108,7 +109,8 @@ class Index:
         unused = stored - await in_thread(_distinct_vectors, snapshot)
         if unused > max(MOST_UNUSED, MOST_UNUSED_SHARE * stored):
             return 0
-        if unused < 0:
+        # One that was built here can lack only what the catalog lacks, and so would the next.
+        if unused < 0 and self._serving != self._begun_here:
             # Chroma has lost some, unless their documents changed before they could be added.
             return 0 if await in_thread(self._catalog.head, self._name) == head else None
         return max(0, self._begun_at(self._serving) + erase_seconds - time.time()) if unused else None
@@ -117,6 +119,7 @@ class Index:
         generations = self._own(await self._threads.write(self._chroma.names))
         name = f"{self._prefix}{max([int(time.time()), *(self._begun_at(each) + 1 for each in generations)])}"
         await self._threads.write(self._chroma.create, name)
+        self._begun_here = name
         return name
 
     def retire(self) -> None:

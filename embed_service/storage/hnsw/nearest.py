@@ -47,8 +47,8 @@ class NearestRows:
         roles: list[Role] = ["passage"]
         if use_phrasings and self.snapshot.phrasing_index:
             roles.append("query")
-        if rows is None and (rows := self.snapshot.rows(None)) is None:
-            rows = np.arange(self.snapshot.firsts[-1])
+        if rows is None:
+            rows = self.snapshot.living_rows()
         is_filtered = len(rows) < len(self.snapshot)
         if not is_filtered or len(rows) > max(ALWAYS_READ, self._width(rows, count)):
             proposed = await asyncio.gather(*(self._propose(role, query, rows, count) for role in roles))
@@ -98,7 +98,8 @@ class NearestRows:
         )
         rows = rows[np.concatenate([places for _, places in found]).argsort(kind="stable")]
         rows = rows[is_wanted[rows]]
-        return rows[np.sort(np.unique(rows, return_index=True)[1])]
+        firsts: Rows = np.sort(np.unique(rows, return_index=True)[1])
+        return np.take(rows, firsts)
 
     def _best_held(self, role: Role, query: Floats, is_wanted: Mask, count: int) -> Rows:
         """Of the rows that the index does not have yet."""

@@ -22,11 +22,11 @@ class Threads:
         self._writer = ThreadPoolExecutor(1, "chroma-write")
 
     async def read(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        return await asyncio.wrap_future(self._readers.submit(_attempt, work, *arguments))
+        return await asyncio.wrap_future(self._readers.submit(lambda: _attempt(work, *arguments)))
 
     async def write(self, work: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
         """For all upkeep, which so happens in order."""
-        return await asyncio.wrap_future(self._writer.submit(_attempt, work, *arguments))
+        return await asyncio.wrap_future(self._writer.submit(lambda: _attempt(work, *arguments)))
 
     def close(self) -> None:
         self._readers.shutdown(cancel_futures=True)

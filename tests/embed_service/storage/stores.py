@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import numpy as np
 from prometheus_client import REGISTRY
 
+from embed_service.retrieval.index import filters
 from embed_service.settings import Settings
 from embed_service.storage.opening import open_store
 from embed_service.storage.records import Content, Record
@@ -57,17 +58,21 @@ async def indexed(store, name):
     await until(lambda: not store.views()[name].snapshot.held_vectors)
 
 
+def rows_where(snapshot, where):
+    passing = [segment.columns.matching(filters.parse(where)) & alive for segment, alive in snapshot.parts]
+    return np.flatnonzero(np.concatenate(passing))
+
+
 async def nearest_ids(store, name, query, *, where=None, count=10, phrasings=False):
     """Best first, from the scan or the index. None if the index is down."""
     _, snapshot, nearest = await store.view(name)
-    rows = snapshot.rows(where)
+    rows = rows_where(snapshot, where) if where else snapshot.living_rows()
     if nearest:
         if not (found := await nearest(query, rows, NO_ROWS, 2 * count, phrasings)):
             return None
         rows, scores = found.rows, found.phrasings if phrasings else found.passages
     else:
         scores = (snapshot.phrasing_similarities if phrasings else snapshot.similarities)(query, rows)
-        rows = np.arange(len(scores)) if rows is None else rows
     return [snapshot.id_of(row) for row in rows[(-scores).argsort()[:count]]]
 
 

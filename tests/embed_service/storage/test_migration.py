@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -5,8 +6,12 @@ import tarfile
 from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
 
+from embed_service.settings import Settings
 from embed_service.storage.records import Record
+from embed_service.storage.tables import MIGRATIONS
+from service_kit.database import open_database
 from tests.embed_service.storage.stores import nearest_ids, opened, work_done
 from tests.fixtures.make import FOLDER
 from tests.production.shop import QUESTION
@@ -50,6 +55,26 @@ def test_a_kill_at_any_point_leaves_the_old_format_or_the_new(tmp_path, released
     assert len(killed) > 10
     assert dump(finished) != dump(released)
     assert all(dump(each) in (dump(released), dump(finished)) for each in killed)
+
+
+async def test_postgresql_is_migrated_too(tmp_path, released, embedder, database_url):
+    (first := tmp_path / "first-migration").mkdir()
+    shutil.copy(MIGRATIONS / "0001_catalog.py", first)
+    settings = Settings(data_dir=tmp_path, database_url=database_url)
+    with (
+        open_database(settings, "catalog", first) as database,
+        database.write() as connection,
+        closing(sqlite3.connect(released / "catalog" / "catalog.sqlite3")) as source,
+    ):
+        for name in ("collections", "documents"):
+            table = sa.Table(name, sa.MetaData(), autoload_with=connection)
+            connection.execute(table.insert().values(source.execute(f"SELECT * FROM {name}").fetchall()))
+
+    async with opened(tmp_path, embedder, database_url=database_url) as store:
+        [query] = await embedder.embed([QUESTION], "query")
+        assert (await nearest_ids(store, "policy", query))[0] == "returns"
+        records, backlog = store.catalog.claim("policy", 10, 60, 10**6)
+        assert len(records) == backlog.documents == 3
 
 
 @pytest.mark.parametrize("chroma", ["whole", "scrambled"])

@@ -4,13 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from embed_service.retrieval.analysis import analyse
-from embed_service.retrieval.index import filters
 from embed_service.retrieval.index import snapshot as snapshot_module
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.query.understanding import understand
 from embed_service.retrieval.ranking import keyword_scores
 from tests.embed_service.retrieval.building import SYNONYMS, entry, keyword_search, vector
+from tests.embed_service.storage.stores import rows_where
 
 QUERY = "자전거 환불"
 TEXTS = st.sampled_from(["자전거 팝니다", "환불은 7일 안에", "?!", "배송비와 환불 안내입니다. " * 30])
@@ -45,13 +45,13 @@ def test_every_snapshot_scores_as_its_documents_would_afresh(writes):
         assert len(snapshot) == len(held)
         if not held:
             continue
-        rows = snapshot.rows(filters.parse({"early": {"$ne": 0}}))
+        rows = snapshot.living_rows()
         ids = [snapshot.record(row).id for row in rows]
         assert sorted(ids) == sorted(held)
         afresh = KeywordIndex.of([analyse("", held[id].record.text) for id in ids])
         assert bm25_of(snapshot.index)[rows] == pytest.approx(bm25_of(afresh), abs=1e-5)
 
-        early = snapshot.rows(filters.parse({"early": True}))
+        early = rows_where(snapshot, {"early": True})
         expected = [passage_cosines(held[id]).max() for id in ids if id < "c"]
         assert snapshot.similarities(vector(QUERY), early) == pytest.approx(expected, abs=1e-3)
 

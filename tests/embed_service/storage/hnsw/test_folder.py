@@ -8,7 +8,6 @@ import numpy as np
 import psutil
 import pytest
 
-from embed_service.retrieval.index import filters
 from embed_service.storage.hnsw import folder, nearest
 from tests.embed_service.storage.stores import (
     delete,
@@ -76,7 +75,7 @@ async def data(originals, tmp_path_factory, tmp_path, embedder, monkeypatch):
 async def answers(store, embedder):
     cases = itertools.product(await embedder.embed(QUERIES, "query"), FILTERS, [False, True])
     return [
-        await nearest_ids(store, "c", query, where=where and filters.parse(where), phrasings=phrasings)
+        await nearest_ids(store, "c", query, where=where, phrasings=phrasings)
         for query, where, phrasings in cases
     ]
 
