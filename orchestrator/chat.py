@@ -3,7 +3,7 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -12,9 +12,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from orchestrator import metrics
-from orchestrator.claude.requests import Message
 from orchestrator.conversations import deletion, history, turns
 from orchestrator.conversations.address import Address, digest
+from orchestrator.conversations.masking import mask
 from orchestrator.conversations.summaries import Summaries
 from orchestrator.desk import follow_up, outcomes
 from orchestrator.desk.desk import Desk
@@ -100,7 +100,7 @@ class Chat:
                 context = await self.store.read(turns.read_context, arrival)
                 if isinstance(context, Reply):
                     return context
-                asked = _in_context(asked, *context, now=arrival.time)
+                asked = _in_context(asked, *context, config.public_contacts, now=arrival.time)
                 progress.started.set_result(None)
                 reply = await self._answer(assistant, asked, emit, address.id)
                 progress.answered.set_result(reply)
@@ -205,12 +205,13 @@ async def _guidance_held_up(
     return reply
 
 
-def _in_context(asked: TurnInput, summary: str, earlier: list[turns.StoredTurn], now: float) -> TurnInput:
-    pairs = ((Message("user", turn.message), Message("assistant", turn.reply.answer)) for turn in earlier)
+def _in_context(
+    asked: TurnInput, summary: str, earlier: list[turns.StoredTurn], public: Sequence[str], now: float
+) -> TurnInput:
     return replace(
         asked,
-        history=history.for_prompt(message for pair in pairs for message in pair),
-        summary=summary,
+        history=history.for_prompt(turns.messages_of(earlier), public),
+        summary=mask(summary, public),
         idle_seconds=now - earlier[-1].created_at if earlier else 0,
     )
 

@@ -22,23 +22,25 @@ def first_turn_shown(turns: int, summarised_turns: int) -> int:
     return start - start % _STEP_TURNS
 
 
-def for_prompt(messages: Iterable[Message], chars: int = _MESSAGE_CHARS) -> list[Message]:
-    """The newest messages that fit, with none empty and a user's first, as the API demands."""
+def for_prompt(messages: Iterable[Message], public: Sequence[str] = ()) -> list[Message]:
+    """The newest messages that fit, masked, with none empty and a user's first, as the API demands."""
+    # A long message is masked before its last cut, which could leave half a number.
+    chars = _MESSAGE_CHARS + _OVERHANG_CHARS
     cleaned = [Message(each.role, text[:chars]) for each in messages if (text := clean(each.content))]
-    kept = cleaned[first_turn_shown(len(cleaned) // 2, 0) * 2 :]
+    recent = masked(cleaned[first_turn_shown(len(cleaned) // 2, 0) * 2 :], public)
+    kept = [Message(each.role, each.content[:_MESSAGE_CHARS]) for each in recent]
     size = sum(len(message.content) for message in kept)
     while size > _HISTORY_CHARS:
         size -= len(kept.pop(0).content)
     return list(dropwhile(lambda message: message.role != "user", kept))
 
 
-def from_caller(messages: Iterable[Message], public: Sequence[str]) -> list[Message]:
-    """The same, masked. A long message is masked before its last cut, which could leave half a number."""
-    shown = for_prompt(messages, _MESSAGE_CHARS + _OVERHANG_CHARS)
-    private = values_in(each.content for each in shown if each.role == "user")
+def masked(messages: Sequence[Message], public: Sequence[str]) -> list[Message]:
+    """Stored turns need it too: format 1 kept personal data in clear."""
+    private = values_in(each.content for each in messages if each.role == "user")
 
-    def masked(message: Message) -> str:
+    def text_of(message: Message) -> str:
         text = message.content
         return mask(text, public) if message.role == "user" else mask_reply(text, private, public)
 
-    return [Message(each.role, masked(each)[:_MESSAGE_CHARS]) for each in shown]
+    return [Message(each.role, text_of(each)) for each in messages]

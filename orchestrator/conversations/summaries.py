@@ -9,10 +9,12 @@ import sqlalchemy as sa
 from orchestrator import metrics
 from orchestrator.claude.requests import LANGUAGES, Prompt, build_request
 from orchestrator.config.schema import AssistantConfig
+from orchestrator.conversations import history
 from orchestrator.conversations.locks import Locks
+from orchestrator.conversations.masking import mask
 from orchestrator.conversations.store import Store
 from orchestrator.conversations.tables import conversations
-from orchestrator.conversations.turns import Conversation, StoredTurn, read_turns
+from orchestrator.conversations.turns import Conversation, StoredTurn, messages_of, read_turns
 from orchestrator.errors import ClaudeFailure
 from orchestrator.reply import Usage
 from orchestrator.text import clean, paragraphs
@@ -80,10 +82,11 @@ class Summaries:
         self, config: AssistantConfig, claude: "Claude", previous: str, latest: list[StoredTurn]
     ) -> str:
         prompt = Prompt(config.models.small, paragraphs(_RULES, f"Write in {LANGUAGES[config.language]}."))
-        messages = [
-            each for turn in latest for each in ({"user": turn.message}, {"assistant": turn.reply.answer})
-        ]
-        data = {"previous_summary": previous, "messages": messages}
+        messages = history.masked(messages_of(latest), config.public_contacts)
+        data = {
+            "previous_summary": mask(previous, config.public_contacts),
+            "messages": [{each.role: each.content} for each in messages],
+        }
         with metrics.STEP_SECONDS.labels(config.name, "summary").time():
             text = await claude.complete(
                 build_request(config, prompt, data),

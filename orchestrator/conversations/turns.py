@@ -2,13 +2,14 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from orchestrator import limits
+from orchestrator.claude.requests import Message
 from orchestrator.conversations import deletion
 from orchestrator.conversations.address import Address, digest
 from orchestrator.conversations.history import first_turn_shown
@@ -160,3 +161,8 @@ def _stored(row: Any) -> StoredTurn:
     reply = Reply.model_validate_json(row.reply)
     reply.id = reply_id(row.conversation, row.position)
     return StoredTurn(row.message, reply, row.created_at)
+
+
+def messages_of(turns: Iterable[StoredTurn]) -> list[Message]:
+    pairs = ((Message("user", turn.message), Message("assistant", turn.reply.answer)) for turn in turns)
+    return [message for pair in pairs for message in pair]

@@ -1,4 +1,4 @@
-"""Adds what the desk stores, and masks the personal data that format 1 kept in clear."""
+"""Adds what the desk stores, and fills in each turn's reason and the hourly figures. No text changes."""
 
 import json
 from collections import Counter
@@ -8,18 +8,15 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from orchestrator.conversations.masking import mask, mask_reply, values_in
-
 revision = "2"
 down_revision = "1"
 
 _PAGE = 500
-_conversations = sa.table("conversations", *map(sa.column, ("uid", "assistant", "summary")))
+_conversations = sa.table("conversations", *map(sa.column, ("uid", "assistant")))
 _turns = sa.table(
     "conversation_turns",
-    *map(sa.column, ("conversation", "position", "message", "reply", "created_at", "reason")),
+    *map(sa.column, ("conversation", "position", "reply", "created_at", "reason")),
 )
-_unanswered = sa.table("unanswered_questions", sa.column("id"), sa.column("question"))
 
 
 def upgrade() -> None:
@@ -69,17 +66,13 @@ def upgrade() -> None:
 
     connection = op.get_bind()
     figures: Counter[tuple[str, int, str]] = Counter()
-    for page in _pages(connection, _conversations, _conversations.c.uid):
+    for page in _pages(connection):
         _convert(connection, page, figures)
     rows = [
         {"assistant": assistant, "hour": hour, "name": name, "amount": float(amount)}
         for (assistant, hour, name), amount in figures.items()
     ]
     op.bulk_insert(hourly, rows)
-    for page in _pages(connection, _unanswered, _unanswered.c.id):
-        for row in page:
-            if (masked := mask(row.question)) != row.question:
-                connection.execute(_unanswered.update().filter_by(id=row.id).values(question=masked))
 
 
 def _conversation_column() -> sa.Column[str]:
@@ -87,38 +80,23 @@ def _conversation_column() -> sa.Column[str]:
     return sa.Column("conversation", sa.Text, reference, index=True)
 
 
-def _pages(
-    connection: sa.Connection, table: sa.TableClause, key: sa.ColumnClause[Any]
-) -> Iterator[list[Any]]:
-    query = table.select().order_by(key).limit(_PAGE)
-    page = list(connection.execute(query))
-    while page:
-        yield page
-        page = list(connection.execute(query.where(key > getattr(page[-1], key.name))))
+def _pages(connection: sa.Connection) -> Iterator[dict[str, str]]:
+    """Each conversation's assistant, by its uid."""
+    query, last = _conversations.select().order_by(_conversations.c.uid).limit(_PAGE), ""
+    while rows := connection.execute(query.where(_conversations.c.uid > last)).all():
+        yield {row.uid: row.assistant for row in rows}
+        last = rows[-1].uid
 
 
-def _convert(connection: sa.Connection, page: list[Any], figures: Counter[tuple[str, int, str]]) -> None:
-    turns: dict[str, list[Any]] = {conversation.uid: [] for conversation in page}
-    for turn in connection.execute(_turns.select().where(_turns.c.conversation.in_(list(turns)))):
-        turns[turn.conversation].append(turn)
+def _convert(
+    connection: sa.Connection, assistants: dict[str, str], figures: Counter[tuple[str, int, str]]
+) -> None:
     changes = []
-    for conversation in page:
-        private, quoted = values_in(turn.message for turn in turns[conversation.uid]), []
-        for turn in turns[conversation.uid]:
-            reply = json.loads(turn.reply)
-            quotes = [source["quote"] for source in reply["sources"]]
-            quoted += quotes
-            reply["answer"] = mask_reply(reply["answer"], private, quotes)
-            changes.append(
-                {"uid": conversation.uid, "place": turn.position, "message": mask(turn.message, quotes)}
-                | {"reply": json.dumps(reply, ensure_ascii=False), "reason": reply["reason"]}
-            )
-            for name, amount in _figures_of(reply).items():
-                figures[conversation.assistant, int(turn.created_at // 3600), name] += amount
-        if (summary := mask(conversation.summary, quoted)) != conversation.summary:
-            connection.execute(
-                _conversations.update().filter_by(uid=conversation.uid).values(summary=summary)
-            )
+    for turn in connection.execute(_turns.select().where(_turns.c.conversation.in_(list(assistants)))):
+        reply = json.loads(turn.reply)
+        changes.append({"uid": turn.conversation, "place": turn.position, "reason": reply["reason"]})
+        for name, amount in _figures_of(reply).items():
+            figures[assistants[turn.conversation], int(turn.created_at // 3600), name] += amount
     if changes:
         where = (_turns.c.conversation == sa.bindparam("uid"), _turns.c.position == sa.bindparam("place"))
         connection.execute(_turns.update().where(*where), changes)

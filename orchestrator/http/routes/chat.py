@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from orchestrator import limits
 from orchestrator.claude.requests import Message, as_json, request_text
 from orchestrator.conversations.address import Address
-from orchestrator.conversations.history import from_caller
+from orchestrator.conversations.history import for_prompt
 from orchestrator.conversations.masking import mask
 from orchestrator.http.access import allows, require
 from orchestrator.http.bodies import Body
@@ -121,7 +121,7 @@ def _turn_input(
     """Users' text enters here, so this is where it is masked."""
     profile = body.profile if assistant.config.takes_profile else None
     public = assistant.config.public_contacts
-    messages = from_caller((Message(each.role, each.content) for each in history), public)
+    messages = for_prompt((Message(each.role, each.content) for each in history), public)
     # A placeholder can be a character longer than what it stands for.
     message = mask(body.message, public)[: limits.MESSAGE_CHARS]
     return TurnInput(message, body.user_id, profile or {}, messages)

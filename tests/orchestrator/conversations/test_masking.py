@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.claude.requests import Message
-from orchestrator.conversations.history import from_caller
+from orchestrator.conversations.history import for_prompt
 from orchestrator.conversations.masking import mask
 
 SPELLINGS = {
@@ -79,14 +79,14 @@ def test_a_history_keeps_the_companys_number_and_loses_an_echo_of_the_users():
         Message("user", "메일은 me@example.com"),
         Message("assistant", "me@example.com 확인. 문의는 help@example.com, 02-123-4567"),
     ]
-    assert [each.content for each in from_caller(history, [])] == [
+    assert [each.content for each in for_prompt(history, [])] == [
         "메일은 [이메일]",
         "[이메일] 확인. 문의는 help@example.com, 02-123-4567",
     ]
 
 
 def test_cutting_a_long_message_leaves_no_half_of_a_number():
-    (message,) = from_caller([Message("user", "가" * 3_990 + "900101-1234567")], [])
+    (message,) = for_prompt([Message("user", "가" * 3_990 + "900101-1234567")], [])
     assert message.content == "가" * 3_990 + "[주민번호]"
 
 

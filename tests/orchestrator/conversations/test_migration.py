@@ -19,6 +19,8 @@ from orchestrator.desk import review
 from orchestrator.settings import Settings
 from service_kit.database import open_database
 from tests.fixtures.make import FOLDER, USER
+from tests.orchestrators import running_orchestrator
+from tests.scripted_claude import eventually
 
 PHONE = "010-9876-5432"
 ANSWER = f"{PHONE}, me@example.com 확인. 문의: 02-123-4567"
@@ -55,7 +57,7 @@ def released(request, tmp_path):
     return settings
 
 
-def test_format_1_opens_whole_and_masked(released):
+def test_format_1_opens_whole(released):
     with open_database(released, "conversations", MIGRATIONS) as database, database.read() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "conversations_format"})
         assert compare_metadata(context, tables.metadata) == []
@@ -63,11 +65,11 @@ def test_format_1_opens_whole_and_masked(released):
         ((conversation, stored),) = turns.read_all_of(connection, USER)
         before = json.loads((FOLDER / "0.1.json").read_text())["user"]["conversations"][0]["messages"]
         expected = [each["content"] for each in before]
-        expected[2:4] = ["연락은 [전화번호], [이메일]", "[전화번호], [이메일] 확인. 문의: 02-123-4567"]
+        expected[2:4] = [f"연락은 {PHONE}, me@example.com", ANSWER]
         assert [text for turn in stored for text in (turn.message, turn.reply.answer)] == expected
-        assert conversation.summary == "번호는 [전화번호]"
-        assert [each.question for each in unanswered.most_asked(connection, "shop")] == [
-            "[전화번호] 조회돼요?"
+        assert conversation.summary == f"번호는 {PHONE}"
+        assert [question for _, question, _ in unanswered.asked_by(connection, USER)] == [
+            f"{PHONE} 조회돼요?"
         ]
 
         (line,), _ = review.list_conversations(
@@ -76,6 +78,22 @@ def test_format_1_opens_whole_and_masked(released):
         day = date.fromisoformat(before[0]["created_at"][:10])
         (figures,) = review.daily(connection, "shop", day, day, ZoneInfo("UTC"))
         assert (line.reasons, figures.replies, figures.answered) == ({"answered": 3}, 3, 3)
-        assert not any(
-            PHONE.encode() in each.read_bytes() for each in (released.data_dir / "conversations").iterdir()
-        )
+
+
+@pytest.mark.parametrize("released", ["sqlite"], indirect=True)
+def test_what_format_1_kept_in_clear_reaches_neither_claude_nor_the_list(
+    released, embed_service, assistant_files, claude
+):
+    assistants = [assistant_files["shop"]]
+    with running_orchestrator(released.data_dir, embed_service.target, assistants, claude=claude) as chat:
+        (listed,) = chat.http.get("/v1/assistants/shop/unanswered").json()["questions"]
+        assert listed["question"] == "[전화번호] 조회돼요?"
+        assert chat.http.delete(f"/v1/assistants/shop/unanswered/{listed['id']}").is_success
+        assert chat.http.get("/v1/assistants/shop/unanswered").json()["questions"] == []
+
+        for _ in range(3):
+            chat.send("shop", "c", USER, "택배 배송비는 누가 내나요?")
+        eventually(lambda: claude.calls_to("summary"))
+    sent = [str(call.body) for call in claude.calls]
+    assert "[전화번호], [이메일] 확인. 문의: 02-123-4567" in sent[0]
+    assert not any(PHONE in each for each in sent)

@@ -68,7 +68,7 @@ async def list_unanswered(
     limit: Annotated[int, Field(ge=1, le=limits.UNANSWERED_QUESTIONS)] = 100,
 ) -> UnansweredQuestions:
     """List questions that found no answer, most asked first."""
-    questions = await desk_for(request).store.read(unanswered.most_asked, assistant.config.name, limit)
+    questions = await desk_for(request).store.read(unanswered.most_asked, assistant.config, limit)
     return UnansweredQuestions(questions=questions)
 
 
@@ -79,7 +79,7 @@ async def group_unanswered(
     limit: Annotated[int, Field(ge=1, le=limits.GROUPED_QUESTIONS)] = 200,
 ) -> QuestionGroups:
     """List the most asked of them, with like ones together."""
-    questions = await desk_for(request).store.read(unanswered.most_asked, assistant.config.name)
+    questions = await desk_for(request).store.read(unanswered.most_asked, assistant.config)
     groups = await grouping.group(retrieval_for(request), questions[:limit])
     return QuestionGroups(groups=groups, not_shown=len(questions[limit:]))
 
@@ -113,7 +113,7 @@ async def delete_unanswered(request: web.Request, assistant: Assistant, question
 
 
 async def _find(request: web.Request, assistant: Assistant, ids: list[str]) -> list[Question]:
-    return await desk_for(request).store.read(unanswered.with_ids, assistant.config.name, ids)
+    return await desk_for(request).store.read(unanswered.with_ids, assistant.config, ids)
 
 
 async def _delete(request: web.Request, assistant: Assistant, questions: list[Question]) -> None:
