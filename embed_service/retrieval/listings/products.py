@@ -12,6 +12,7 @@ from embed_service.retrieval.text.words import Word, gaps, read, spelling, terms
 
 # Up to this many words can be the name of a thing. More make a sentence.
 NAME_WORDS = 5
+CITING_WORDS = 8
 
 _SENTENCE_END = re.compile(r"(?:[요까죠야줘?]|니다)\W*$")
 _SELLING = ("팔아요", "팝니다", "교환해요")
@@ -28,7 +29,9 @@ class Product(NamedTuple):
 def article_cited(folded: str) -> Product | None:
     """The one article of a law or a contract that a query cites, by the term that joins 15 to 조."""
     cited = ARTICLE.findall(folded)
-    return Product(gaps(read(cited[0])), [], is_article=True) if len(cited) == 1 else None
+    # A long question that mentions an article in passing is about its other words.
+    is_about_it = len(cited) == 1 and len(folded.split()) <= CITING_WORDS
+    return Product(gaps(read(cited[0])), [], is_article=True) if is_about_it else None
 
 
 def product_named(text: str, words: Sequence[Word]) -> Product | None:
