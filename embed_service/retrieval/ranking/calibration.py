@@ -56,10 +56,7 @@ class Calibration:
         return cls(**fields | scales)
 
     def chance(self, query: Floats) -> float:
-        """The standardised cosine to expect of a passage, if the query were only as like small talk as it is.
-
-        A query must be nearer a passage than this by some margin before the passage counts as an answer.
-        """
+        """The standardised cosine that a passage must beat. It rises with the query's likeness to small talk."""
         likeness = (float((self._small_talk @ query).max()) - self.talk_to_talk) / self.queries.deviation
         return (self.talk_to_passage - self.passages.median) / self.passages.deviation + likeness
 

@@ -20,6 +20,10 @@ VECTOR_RANGE = 4
 # A phrasing that is nearer than the best passage by over the margin (in deviations) adds this share of that.
 PHRASING_MARGIN = 1.0
 PHRASING_SHARE = 0.6
+# A phrasing that is all but the query itself must win, even with a model that finds most queries alike.
+# From this share of the way from unrelated to identical, it earns up to so many more deviations.
+SAME_FROM = 0.85
+SAME_BONUS = 6
 # A row without phrasings gains what this many of the best rows with them gain on average.
 PEERS = 5
 
@@ -38,7 +42,9 @@ def meaning(nearness: Nearness, calibration: Calibration) -> Part:
     own = calibration.passages.standardised(np.fmax(nearness.passages, np.fmin.reduce(nearness.passages)))
     if nearness.phrasings is None:
         return Part(own, None)
-    lead = calibration.queries.standardised(nearness.phrasings) - own - PHRASING_MARGIN
+    likeness = (nearness.phrasings - calibration.queries.median) / (1 - calibration.queries.median)
+    sameness = np.maximum(likeness - SAME_FROM, 0) * (SAME_BONUS / (1 - SAME_FROM))
+    lead = calibration.queries.standardised(nearness.phrasings) + sameness - own - PHRASING_MARGIN
     return Part(own, PHRASING_SHARE * np.fmax(lead, 0))
 
 

@@ -100,3 +100,20 @@ def test_the_fingerprint_reads_code_in_sub_folders(tmp_path):
     (tmp_path / "text").mkdir()
     (tmp_path / "text" / "words.py").write_text("WORD_CHARS = 24")
     assert setup.source_of(tmp_path) == "WORD_CHARS = 24"
+
+
+@pytest.mark.parametrize(
+    ("query", "titles"),
+    [
+        ("자전거", ["자전거 구해요", "삼천리 자전거 팝니다"]),
+        ("아이폰", ["아이폰 케이스", "아이폰 충전기", "아이폰 13 판매합니다"]),
+    ],
+)
+def test_the_listing_rules_work_on_a_short_list(client, query, titles):
+    assert ids(client.rank(query, [Item(title, title) for title in titles]))[0] == titles[-1]
+
+
+def test_the_same_list_with_new_metadata_is_filtered_by_it(client):
+    for is_sold, expected in (False, ["desk"]), (True, []):
+        items = [Item("desk", "원목 책상", metadata={"sold": is_sold})]
+        assert ids(client.rank("책상", items, where={"sold": False})) == expected

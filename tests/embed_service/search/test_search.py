@@ -1,8 +1,11 @@
 import math
 
+import grpc
 import pytest
 
 from chaja import Document, InvalidRequest, limits
+from chaja.v1 import retrieval_pb2 as pb
+from chaja.v1.retrieval_pb2_grpc import RetrievalStub
 
 REFUND = "교환한 물품은 받은 날부터 7일 안에 고객센터로 사진을 보내면 반품할 수 있습니다."
 FILLER = " ".join(f"제{number}조 회원은 서비스를 성실하게 이용해야 합니다." for number in range(90))
@@ -127,3 +130,14 @@ def test_tiny_collections_and_nonsense(client, collection, size):
 def test_bad_input_names_the_cause(search, query, options, cause):
     with pytest.raises(InvalidRequest, match=cause):
         search(query, **options)
+
+
+def test_a_filter_that_is_present_but_empty_is_refused(embed_service, search):
+    stub = RetrievalStub(embed_service.channel)
+    for call, request in [
+        (stub.Search, pb.SearchRequest(collection="search-policy", query="반품", where={})),
+        (stub.Suggest, pb.SuggestRequest(collection="search-policy", query="반", where={})),
+        (stub.Rank, pb.RankRequest(query="반품", where={})),
+    ]:
+        with pytest.raises(grpc.RpcError, match="where is present but empty"):
+            call(request)
