@@ -62,7 +62,8 @@ def score(
 
     meaning = nearness and fusion.meaning(nearness, calibration)
     wording = keywords and fusion.wording(keywords)
-    scores = fusion.fuse(meaning, wording, calibration.weight, has_phrasings)
+    fused = fusion.fuse(meaning, wording, calibration.weight)
+    scores = fusion.lifted(fused, has_phrasings, keywords.has_the_name if keywords else None)
     ranking = Ranking(rows, scores, _signals(nearness, keywords), {})
     for name, factors in keywords.rules.items() if keywords else ():
         ranking = ranking.scaled(name, factors)

@@ -56,7 +56,7 @@ class Calibration:
         return cls(**fields | scales)
 
     def chance(self, query: Floats) -> float:
-        """The standardised cosine that a passage must beat. It rises with the query's likeness to small talk."""
+        """The standardised cosine for a passage to beat: higher the more the query is like small talk."""
         likeness = (float((self._small_talk @ query).max()) - self.talk_to_talk) / self.queries.deviation
         return (self.talk_to_passage - self.passages.median) / self.passages.deviation + likeness
 

@@ -13,7 +13,7 @@ from embed_service.retrieval.index.arrays import Floats, Mask
 from embed_service.retrieval.index.corpus import Nearness
 from embed_service.retrieval.ranking.calibration import Calibration
 from embed_service.retrieval.ranking.keyword_scores import KeywordScores
-from embed_service.retrieval.ranking.order import leading
+from embed_service.retrieval.ranking.order import GAP, leading
 
 # The vector's part falls from 1 at the best passage to 0 at this many standard deviations below it.
 VECTOR_RANGE = 4
@@ -57,9 +57,7 @@ def wording(keywords: KeywordScores) -> Part:
     return Part((keywords.bm25 - keywords.lift) / scale, keywords.lift / scale)
 
 
-def fuse(
-    by_meaning: Part | None, by_wording: Part | None, weight: float, has_phrasings: Mask | None
-) -> Floats:
+def fuse(by_meaning: Part | None, by_wording: Part | None, weight: float) -> Part:
     """`weight` is the share of meaning, where there are both."""
     weighted: list[tuple[float, Part]] = []
     if by_meaning:
@@ -69,8 +67,17 @@ def fuse(
         weighted.append((1 - weight if by_meaning else 1, by_wording))
     scores: Floats = reduce(np.add, [share * part.own for share, part in weighted])
     lifts = [share * part.lift for share, part in weighted if part.lift is not None]
-    if lifts and has_phrasings is not None:
-        scores += _fair(reduce(np.add, lifts), scores, has_phrasings)
+    return Part(scores, reduce(np.add, lifts) if lifts else None)
+
+
+def lifted(fused: Part, has_phrasings: Mask | None, has_the_name: Mask | None) -> Floats:
+    """Adds the phrasings' part. A row that is best without them, and has the name asked for, stays best."""
+    if fused.lift is None or has_phrasings is None:
+        return fused.own
+    scores = fused.own + _fair(fused.lift, fused.own, has_phrasings)
+    if has_the_name is not None and has_the_name[best := fused.own.argmax()]:
+        shortfall = scores[~has_the_name].max(initial=-np.inf) - scores[best] + GAP
+        scores[has_the_name] += max(shortfall, 0)
     return scores
 
 

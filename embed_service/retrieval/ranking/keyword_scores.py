@@ -43,6 +43,8 @@ class KeywordScores(NamedTuple):
     # The idf-weighted share of the query's content terms that each row has.
     coverage: Floats
     has_every_word: Mask
+    # The rows whose own words hold a query that is a name. Worked out only where there are phrasings.
+    has_the_name: Mask | None
     # Each listing rule's factors, by its name. Empty unless the query names a product.
     rules: dict[str, Floats]
 
@@ -53,6 +55,7 @@ class KeywordScores(NamedTuple):
             self.ideal,
             self.coverage[rows],
             self.has_every_word[rows],
+            None if self.has_the_name is None else self.has_the_name[rows],
             {name: factors[rows] for name, factors in self.rules.items()},
         )
 
@@ -95,12 +98,14 @@ def score(query: Query, index: KeywordIndex, phrasings: KeywordIndex | None = No
 
     scores = okapi(found)
     content = idf * matches.is_among(term for word in query.words for term in word.content)
+    is_a_name = not any(word.is_verb for word in query.words)
     return KeywordScores(
         bm25=scores,
         lift=None if found is own else scores - okapi(own),
         ideal=float(idf.sum()),
         coverage=np.minimum(summed(found, (content / (content.sum() or 1))[found.terms]), 1),
         has_every_word=_has_every_word(query.words, matches, found),
+        has_the_name=_has_every_word(query.words, matches, own) if phrasings and is_a_name else None,
         rules=rules.factors(query.product, matches) if query.product else {},
     )
 

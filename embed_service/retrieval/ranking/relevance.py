@@ -17,8 +17,8 @@ EVIDENCE_PER_SIZE = 0.35
 CHANCE_LIFT = 1.1
 # What a deviation of meaning and a full score of wording are worth, by the model's weight in the calibration.
 MODEL_WEIGHTS = (0.05, 0.35, 0.45)
-MEANING_WORTH = (0.1, 0.56, 1.0)
-WORDING_WORTH = (6.0, 4.7, 2.95)
+MEANING_WORTH = (0.1, 0.59, 1.0)
+WORDING_WORTH = (6.0, 4.9, 2.95)
 # With no vectors, the share of the query's content that a row needs.
 LEAST_COVERAGE = 0.3
 # A relevant row scores this share of the best one, and a match by meaning this larger share.
