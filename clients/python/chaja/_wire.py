@@ -159,7 +159,17 @@ def summary_fields(response: pb.SearchResponse | pb.RankResponse) -> dict[str, A
 
 def to_hit(hit: pb.Hit) -> Hit:
     metadata, signals = from_struct(hit.metadata), to_signals(hit.signals)
-    return Hit(hit.id, hit.title, hit.text, hit.score, metadata, hit.source, signals, to_highlights(hit))
+    return Hit(
+        hit.id,
+        hit.title,
+        hit.text,
+        hit.score,
+        metadata,
+        hit.source,
+        signals,
+        to_highlights(hit),
+        hit.truncated,
+    )
 
 
 def to_flat(kind: type[T], message: Message) -> T:

@@ -104,6 +104,8 @@ class Hit:
     source: str
     signals: Signals
     highlights: Highlights | None = None
+    # `text` is an excerpt, and the document has more.
+    truncated: bool = False
 
 
 @dataclass(frozen=True, slots=True)

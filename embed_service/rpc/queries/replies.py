@@ -19,6 +19,8 @@ def to_search(results: Results, snapshot: Snapshot) -> pb.SearchResponse:
         hits.append(
             hit := response.hits.add(id=record.id, title=record.title, text=text, source=record.source)
         )
+        if text != record.text:
+            hit.truncated = True
         if record.metadata:
             hit.metadata.update(record.metadata)
     _fill(hits, results)

@@ -36,6 +36,7 @@ def test_a_hit_carries_its_document_and_signals(search):
     assert 0 < hit.signals.vector <= 1
     assert 0 < hit.signals.coverage <= 1
     assert hit.signals.rerank is None
+    assert not hit.truncated
 
 
 def test_each_mode_runs_only_its_own_stage(search):
@@ -59,6 +60,7 @@ def test_the_end_of_a_long_document_is_found_and_excerpted(search):
     assert hit.text.endswith("서울중앙지방법원이 관할합니다.")
     assert hit.text in POLICY[-1].text
     assert len(hit.text) <= 2_000
+    assert hit.truncated
 
 
 def test_a_filter_applies_before_ranking(search):

@@ -287,7 +287,7 @@ class SearchRequest(_message.Message):
     listings: _builtins.bool
     """The rules for goods on sale, and the query's own conditions ("5만원 이하"). Off unless set."""
     distinct: _builtins.bool
-    """Drop hits that repeat a better one. Off unless set."""
+    """Drop hits that repeat a better one; `total` still counts them. Off unless set."""
     offset: _builtins.int
     """How many hits to skip."""
     matches_only: _builtins.bool
@@ -413,7 +413,7 @@ class Signals(_message.Message):
     coverage: _builtins.float
     """The share of the query's keyword weight that the match holds, from 0 to 1."""
     phrasing: _builtins.float
-    """The cosine of the nearest phrasings."""
+    """The cosine of the nearest phrasing."""
     distance_km: _builtins.float
     @_builtins.property
     def adjustments(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
@@ -603,6 +603,7 @@ class Hit(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     SIGNALS_FIELD_NUMBER: _builtins.int
     HIGHLIGHTS_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     title: _builtins.str
     text: _builtins.str
@@ -610,6 +611,8 @@ class Hit(_message.Message):
     score: _builtins.float
     """Comparable only within one response."""
     source: _builtins.str
+    truncated: _builtins.bool
+    """`text` is an excerpt, and the document has more."""
     @_builtins.property
     def metadata(self) -> _struct_pb2.Struct: ...
     @_builtins.property
@@ -627,10 +630,11 @@ class Hit(_message.Message):
         source: _builtins.str = ...,
         signals: Global___Signals | None = ...,
         highlights: Global___Highlights | None = ...,
+        truncated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["highlights", b"highlights", "metadata", b"metadata", "signals", b"signals"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["highlights", b"highlights", "id", b"id", "metadata", b"metadata", "score", b"score", "signals", b"signals", "source", b"source", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["highlights", b"highlights", "id", b"id", "metadata", b"metadata", "score", b"score", "signals", b"signals", "source", b"source", "text", b"text", "title", b"title", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
