@@ -3,7 +3,7 @@
 import base64
 import struct
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from aiohttp import web
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -24,7 +24,19 @@ def _as_texts(value: object) -> object:
     if isinstance(value, str):
         return [value]
     if isinstance(value, list) and value and isinstance(value[0], int | list):
-        raise ValueError("must be text: token arrays come from another model's tokenizer")
+        raise ValueError(
+            "must be text: token arrays come from another model's tokenizer "
+            "(in LangChain, set check_embedding_ctx_length=False)"
+        )
+    return value
+
+
+def _named_role(value: object) -> object:
+    if value not in get_args(chaja.Role):
+        raise ValueError(
+            "must be 'query' or 'passage', since questions and documents are embedded differently; "
+            "Chaja's docs/clients.md has classes for LangChain and LlamaIndex that send each as it should be"
+        )
     return value
 
 
@@ -43,7 +55,7 @@ _Texts = Annotated[
 class EmbeddingsBody(Body):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
-    model: chaja.Role
+    model: Annotated[chaja.Role, BeforeValidator(_named_role)]
     """What the texts are. The service adds the model's own prefix for that role."""
     input: Annotated[_Texts, BeforeValidator(_as_texts, json_schema_input_type=str | _Texts)]
     encoding_format: Literal["float", "base64"] | None = None
