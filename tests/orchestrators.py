@@ -79,9 +79,10 @@ def running_orchestrator(data_dir, target, assistants=(), **options):
 
 
 def policy_documents():
-    """The example policy's public sections, each under its title as id."""
+    """The example policy's public sections, each under its title as id, without their phrasings."""
     parts = (EXAMPLES / "barter/policy.md").read_text().split("\n## ")[1:]
-    sections = [part.strip().split("\n\n", 1) for part in parts if not part.startswith("[")]
+    public = [part.partition("<!-- phrasings:")[0] for part in parts if not part.startswith("[")]
+    sections = [part.strip().split("\n\n", 1) for part in public]
     return [chaja.Document(title, text, title) for title, text in sections]
 
 

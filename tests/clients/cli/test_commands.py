@@ -35,7 +35,7 @@ def test_help_loads_no_library():
 
 def test_search_shows_users_text_as_text(cli, shop):
     out = cli("search", "자전거", "-c", shop, "-k", 1).out
-    assert "[bold]자전거[/bold] \ufffd[2J  (ads.csv)" in out
+    assert "[bold]자전거[/bold] \ufffd[2J  (bike)" in out
     hits = cli("search", "환불", "-c", shop, "--where", '{"fee": {"$gt": 1}}', "--json").json["hits"]
     assert [hit["id"] for hit in hits] == ["shipping"]
 

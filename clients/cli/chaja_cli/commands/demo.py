@@ -1,16 +1,17 @@
 import sys
 import time
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
-from chaja import Client
+from chaja import Client, Item
 from chaja_cli import bundled
 from chaja_cli.arguments import variable
 from chaja_cli.chat_api import ChatApi, assistant_path, chat_api
 from chaja_cli.commands.chat import print_details
-from chaja_cli.commands.search import print_results
 from chaja_cli.connect import connect
 from chaja_cli.files import read_items
 from chaja_cli.output import say
+from chaja_cli.results import print_results
 from chaja_cli.throwaway import STAND_IN, throwaway
 from chaja_examples import EXAMPLES
 from chaja_ingest import ColumnOptions
@@ -21,7 +22,7 @@ _QUESTIONS = (
     "몇 살부터 가입할 수 있나요?",
     "오늘 저녁 메뉴 추천해 줘",
 )
-_QUERIES = ("캠핑 의자", "ㅈㅈㄱ")
+_NEED = "방이 너무 건조해요"
 _LISTINGS = "barter-listings"
 
 
@@ -70,10 +71,21 @@ def _ask(api: ChatApi) -> None:
 
 
 def _rank(client: Client) -> None:
-    items = read_items(EXAMPLES / bundled.COLLECTIONS[_LISTINGS], ColumnOptions())
-    for query, state in zip(_QUERIES, ("cold, every item new", "warm, items met before"), strict=True):
-        start = time.perf_counter()
-        result = client.rank(query, items.values(), top_k=5)
-        milliseconds = (time.perf_counter() - start) * 1000
-        say(f"\nRanked {len(items)} items for “{query}” in {milliseconds:,.0f} ms ({state})")
-        print_results(result.items, [items[each.id].title for each in result.items], result.corrected_query)
+    items = list(read_items(EXAMPLES / bundled.COLLECTIONS[_LISTINGS], ColumnOptions()).values())
+    bare = [replace(item, phrasings=()) for item in items]
+    _show_rank(client, "캠핑 의자", bare, "cold, every item new, no phrasings")
+    _show_rank(client, "ㅈㅈㄱ", bare, "warm, items met before")
+    _show_rank(client, _NEED, bare, "warm, no phrasings")
+
+    phrasings = sum(len(item.phrasings) for item in items)
+    say(f"\nNow with {phrasings:,} model-written phrasings: other ways in which people ask for each item.")
+    _show_rank(client, _NEED, items, "cold, every phrasing new")
+
+
+def _show_rank(client: Client, query: str, items: list[Item], state: str) -> None:
+    start = time.perf_counter()
+    result = client.rank(query, items, top_k=3)
+    milliseconds = (time.perf_counter() - start) * 1000
+    titles = {item.id: item.title for item in items}
+    say(f"\nRanked {len(items)} items for “{query}” in {milliseconds:,.0f} ms ({state})")
+    print_results(result.items, [titles[each.id] for each in result.items], result.corrected_query)

@@ -2,6 +2,7 @@ import math
 import secrets
 import time
 from argparse import ArgumentParser, Namespace
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ from chaja_cli.questions import LabelledQuestion, read_corpus, read_questions, r
 
 DEPTH = 10
 _CUTS = (1, 2, 5, 10)
+
+# By mode, then by measure.
+Scores = dict[str, dict[str, float]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +60,11 @@ def run(args: Namespace) -> None:
         questions = questions[:: max(1, len(questions) // args.limit)][: args.limit]
     modes = list(dict.fromkeys(args.mode or MODES))
     trials: dict[str, list[Trial]] = {mode: [] for mode in modes}
+    bare_trials: defaultdict[str, list[Trial]] = defaultdict(list)
     with client_for(args) as client, progress() as show, _collection(client, args, show) as collection:
-        labels = resolve_labels(questions, all_documents(client, collection))
+        documents = list(all_documents(client, collection))
+        labels = resolve_labels(questions, documents)
+        phrased = any(each.phrasings or each.written_phrasings or each.pinned_phrasings for each in documents)
         for mode in modes:
             _try(
                 client, collection, LabelledQuestion("준비"), mode, labels
@@ -66,15 +73,21 @@ def run(args: Namespace) -> None:
             show(f"Asking {len(questions):,} questions", number, len(questions))
             for mode in modes:
                 trials[mode].append(_try(client, collection, question, mode, labels))
+                if phrased:
+                    bare_trials[mode].append(
+                        _try(client, collection, question, mode, labels, phrasings=False)
+                    )
         model = client.get_model().name
     scores = {mode: _summary(each) for mode, each in trials.items()}
+    bare = {mode: _summary(each) for mode, each in bare_trials.items()}
     missed = [trial for trial in trials[modes[0]] if trial.rank != 1]
     misses = sorted(missed, key=lambda trial: trial.ndcg)[: args.misses]
     if args.json:
-        print_json({"model": model, "questions": len(questions), "modes": scores, "misses": misses})
+        scored = {"modes": scores, "without_phrasings": bare, "misses": misses}
+        print_json({"model": model, "questions": len(questions), **scored})
     else:
         say(f"{len(questions):,} questions, model {model}\n")
-        _print(scores, misses)
+        _print(scores, bare, misses)
 
 
 @contextmanager
@@ -93,12 +106,22 @@ def _collection(client: Client, args: Namespace, show: Progress) -> Iterator[str
 
 
 def _try(
-    client: Client, collection: str, question: LabelledQuestion, mode: Any, labels: dict[str, set[str]]
+    client: Client,
+    collection: str,
+    question: LabelledQuestion,
+    mode: Any,
+    labels: dict[str, set[str]],
+    phrasings: bool = True,
 ) -> Trial:
     rerank = mode == "rerank"
     start = time.perf_counter()
     hits = client.search(
-        collection, question.text, top_k=DEPTH, mode="hybrid" if rerank else mode, rerank=rerank
+        collection,
+        question.text,
+        top_k=DEPTH,
+        mode="hybrid" if rerank else mode,
+        rerank=rerank,
+        use_phrasings=phrasings,
     ).hits
     milliseconds = (time.perf_counter() - start) * 1000
     gains = _gains(hits, question, labels)
@@ -131,15 +154,16 @@ def _summary(trials: list[Trial]) -> dict[str, float]:
     }
 
 
-def _print(scores: dict[str, dict[str, float]], misses: list[Trial]) -> None:
+def _print(scores: Scores, bare: Scores, misses: list[Trial]) -> None:
+    named = scores | {f"{mode}, no phrasings": each for mode, each in bare.items()}
     columns = ["Mode", f">nDCG@{DEPTH}", *(f">hit@{cut}" for cut in _CUTS), ">Median ms", ">p95 ms"]
     rows = [
         [mode, *(f"{value:.1f}" if name.endswith("ms") else f"{value:.3f}" for name, value in each.items())]
-        for mode, each in scores.items()
+        for mode, each in named.items()
     ]
     print_table(columns, rows)
-    if cached := [mode for mode in scores if mode != "keyword"][1:]:
-        say(f"The times of {' and '.join(cached)} are with each query's vector already cached.")
+    if len(embedding := [mode for mode in named if not mode.startswith("keyword")]) > 1:
+        say(f"Only the times of {embedding[0]} include embedding the query; the others found it cached.")
     if misses:
         say(f"\nWorst misses ({next(iter(scores))})")
         print_table(
