@@ -39,7 +39,11 @@ async def serve(settings: Settings) -> None:
             await reranker.load()
         searcher = await Searcher.create(embedder, reranker, settings.synonyms, settings.cache_dir)
 
+        # Loading makes millions of objects and next to no garbage, so it is seldom worth looking for any.
+        usual = gc.get_threshold()
+        gc.set_threshold(1_000_000)
         store = await stack.enter_async_context(open_store(database, embedder, settings))
+        gc.set_threshold(*usual)
 
         # Everything loaded so far lives until exit, so collecting it would only pause calls.
         gc.freeze()

@@ -41,18 +41,15 @@ class Derived:
         self._model = model
 
     def vectors(self, name: str, search_keys: Iterable[bytes]) -> dict[bytes, Packed]:
-        query = sa.select(vectors.c.search_key, *(vectors.c[field] for field in Packed._fields))
-        found = self._read(query.where(vectors.c.model == self._model), vectors, name, search_keys)
+        found = self._read(vectors, Packed._fields, name, search_keys, model=self._model)
         # SQLite's own checks miss one kind of damage: a value whose last page is zeroed.
         return {row[0]: Packed(*row[1:]) for row in found if not row[-1].endswith(bytes(8))}
 
     def vector_keys(self, name: str, search_keys: Iterable[bytes]) -> dict[bytes, bytes]:
-        query = sa.select(vectors.c.search_key, vectors.c.vector_keys).where(vectors.c.model == self._model)
-        return dict(self._read(query, vectors, name, search_keys))
+        return dict(self._read(vectors, ["vector_keys"], name, search_keys, model=self._model))
 
     def analyses(self, name: str, search_keys: Iterable[bytes], maker: str) -> dict[bytes, bytes]:
-        query = sa.select(analyses.c.search_key, analyses.c.analysis).where(analyses.c.maker == maker)
-        return dict(self._read(query, analyses, name, search_keys))
+        return dict(self._read(analyses, ["analysis"], name, search_keys, maker=maker))
 
     def put_vectors(self, name: str, made: Mapping[bytes, Packed]) -> None:
         shared = {"collection": name, "model": self._model, "made_at": time.time()}
@@ -91,10 +88,19 @@ class Derived:
             connection.execute(vectors.delete().where(*conditions))
         self._database.erase_deleted()
 
-    def _read(self, query: Any, table: sa.Table, name: str, keys: Iterable[bytes]) -> list[Any]:
-        query = query.where(table.c.collection == name, table.c.search_key.in_(sa.bindparam("keys")))
+    def _read(
+        self, table: sa.Table, columns: Iterable[str], name: str, keys: Iterable[bytes], **equal: str
+    ) -> list[Any]:
+        """In plain SQL: SQLAlchemy takes longer to bind a list of keys than the database to find them."""
+        mark = "%s" if self._database.is_shared else "?"
+        conditions = " AND ".join(f"{column} = {mark}" for column in ("collection", *equal))
+        select = f"SELECT search_key, {', '.join(columns)} FROM {table.name} WHERE {conditions}"
+        rows: list[Any] = []
         with self._database.read() as connection:
-            return [row for chunk in chunks(keys) for row in connection.execute(query, {"keys": chunk}).all()]
+            for chunk in chunks(keys):
+                query = f"{select} AND search_key IN ({', '.join([mark] * len(chunk))})"
+                rows += connection.exec_driver_sql(query, (name, *equal.values(), *chunk)).all()
+        return rows
 
     def _upsert(self, table: sa.Table) -> sa.Executable:
         insert = self._database.insert(table)

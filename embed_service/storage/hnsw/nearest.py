@@ -63,7 +63,7 @@ class NearestRows:
 
     def _width(self, rows: Rows, count: int) -> int:
         """How many vectors to ask for, if the filter has nothing to do with the query."""
-        return max(LEAST_ASKED, 2 * count, count * len(self.snapshot) // max(len(rows), 1))
+        return max(LEAST_ASKED, count * 3 // 2, count * len(self.snapshot) // max(len(rows), 1))
 
     async def _propose(self, role: Role, query: Floats, rows: Rows, count: int) -> Rows | None:
         is_wanted = np.zeros(self.snapshot.firsts[-1], bool)
