@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
-_READ_KEY_RPCS = {"Embed", "Search", "Rank", "Suggest"}
+_READ_KEY_RPCS = {"Embed", "Search", "Rank", "Suggest", "ListKeys"}
 # Error text travels in a header, at 9 bytes per Hangul character. If it is too long, the client gets
 # RESOURCE_EXHAUSTED in place of the real status.
 _MESSAGE_CHARS = 500

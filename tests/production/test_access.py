@@ -56,7 +56,7 @@ def test_each_key_opens_only_its_own_calls(guarded, rpc):
     for key in (None, WRONG_KEY, BACKEND_KEY[:-1], f"{BACKEND_KEY}0"):
         assert is_let_in(guarded, rpc, key) == "UNAUTHENTICATED"
     assert is_let_in(guarded, rpc, READ_KEY) == (
-        rpc in ("Embed", "Search", "Rank", "Suggest") or "PERMISSION_DENIED"
+        rpc in ("Embed", "Search", "Rank", "Suggest", "ListKeys") or "PERMISSION_DENIED"
     )
     assert is_let_in(guarded, rpc, BACKEND_KEY) is True
 

@@ -10,6 +10,7 @@ from orchestrator.http.bodies import Body
 from orchestrator.http.routing import Routes
 from orchestrator.http.state import retrieval_for
 from orchestrator.limits import BATCH_BODY_BYTES
+from service_kit.access import Access
 
 routes = Routes("collections")
 
@@ -66,7 +67,7 @@ async def list_collections(request: web.Request) -> Collections:
     return Collections(collections=await retrieval_for(request).list_collections())
 
 
-@routes.get("/v1/collections/{collection}/keys")
+@routes.get("/v1/collections/{collection}/keys", Access.READ)
 async def list_keys(request: web.Request, collection: str) -> Keys:
     """List the metadata keys in use, with the types of their values."""
     return Keys(keys=await retrieval_for(request).list_keys(collection))

@@ -81,7 +81,7 @@ class Suggestions(BaseModel):
     suggestions: list[chaja.Suggestion]
 
 
-@routes.post("/v1/search", Access.READ, limits.BATCH_BODY_BYTES)
+@routes.post("/v1/search", Access.READ)
 async def search(request: web.Request, body: SearchBody) -> chaja.SearchResult:
     """Find the documents that best answer a query."""
     return await retrieval_for(request).search(**vars(body))
@@ -93,7 +93,7 @@ async def rank(request: web.Request, body: RankBody) -> chaja.RankResult:
     return await retrieval_for(request).rank(**vars(body))
 
 
-@routes.post("/v1/suggest", Access.READ, limits.BATCH_BODY_BYTES)
+@routes.post("/v1/suggest", Access.READ)
 async def suggest(request: web.Request, body: SuggestBody) -> Suggestions:
     """Complete what is being typed, from the words of the documents inside the filter."""
     return Suggestions(suggestions=await retrieval_for(request).suggest(**vars(body)))

@@ -4,7 +4,7 @@ WRITTEN = {"collection": "sampled-json"}
 SCREEN = {"query": "5만원 이하 자전거", "sort": ["price:asc"], "facets": ["price"], "highlights": True}
 BICYCLE = {"id": "1", "title": "자전거", "metadata": {"price": 30_000}, "phrasings": ["출퇴근용 탈것"]}
 
-READ_KEY = {"embed", "search", "rank", "suggest", "rerank", "rerankV2"}
+READ_KEY = {"embed", "search", "rank", "suggest", "listKeys", "rerank", "rerankV2"}
 SAMPLES = {
     "search": Sample({"collection": "orchestrator-pets", "query": "구토", "where": {"species": "dog"}}),
     "rank": Sample({"items": [BICYCLE], **SCREEN}),
