@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from hwpx import HwpxDocument
 
 from chaja_examples import EXAMPLES
 
-POLICY = (EXAMPLES / "barter/policy.md").read_text("utf-8").split("## [")[0]
+POLICY = re.sub("(?s)<!--.*?-->", "", (EXAMPLES / "barter/policy.md").read_text("utf-8")).split("## [")[0]
 WORDS = [word for word in POLICY.split() if word.isalnum()]
 RANDOM = random.Random(0)
 

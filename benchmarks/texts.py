@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from importlib.resources import files
 
 from embed_service.models.samples import check_texts
@@ -19,7 +20,7 @@ class Texts:
         self._random = random.Random(seed)
         listings = map(json.loads, (EXAMPLE / "listings.jsonl").read_text("utf-8").splitlines())
         prose = [
-            (EXAMPLE / "policy.md").read_text("utf-8"),
+            re.sub("(?s)<!--.*?-->", "", (EXAMPLE / "policy.md").read_text("utf-8")),
             *(f"{x['title']} {x['description']}" for x in listings),
         ]
         words = [word for word in " ".join(prose).split() if word != "##"]
