@@ -37,7 +37,8 @@ def read_lines(path):
 
 
 def section_in_top_two(client, case, options):
-    titles = [hit.title for hit in client.search(POLICY, case["question"], top_k=2, **options).hits]
+    found = client.search(POLICY, case["question"], top_k=2, use_phrasings=False, **options)
+    titles = [hit.title for hit in found.hits]
     return any(title.endswith(case["section"]) for title in titles), f"{case['question']}: {titles}"
 
 

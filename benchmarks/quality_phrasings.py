@@ -37,14 +37,8 @@ def read_pairs(path):
 
 def phrased_policy():
     """The example policy's sections, each with its heading as its id."""
-    phrasings = read_pairs(CASES / "policy_phrasings.tsv")
     sections = ingest((EXAMPLES / "barter/policy.md").read_bytes(), "policy.md").documents()
-    return [
-        chaja.Document(heading, each.text, each.title, phrasings=phrasings[heading].split(" | "))
-        for each in sections
-        for heading in phrasings
-        if each.title.endswith(heading)
-    ]
+    return [replace(each, id=each.title.split(" > ")[-1], source="") for each in sections]
 
 
 def half_phrased(documents, parity):

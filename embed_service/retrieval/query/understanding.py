@@ -82,9 +82,14 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings:
         others += [(name, other) for other in also if other != name]
 
     others = list(dict.fromkeys(others))[:MOST_ALIASES]
-    aliases = [Alias(spelling(read(other)), terms(read(name)), other) for name, other in others]
+    aliases = [Alias(_sign_of(read(other)), terms(read(name)), other) for name, other in others]
     product = article_cited(folded) or (product_named(text, words) if listings else None)
     return Query(corrected, words, [*aliases, *beside_numbers(words, others)], product)
+
+
+def _sign_of(other: Sequence[Word]) -> list[int]:
+    """A long word must stand as morphemes too: 파이어버드 spells 이어버드, and is no earphone."""
+    return [*spelling(other), *(term for each in other if len(each.stem) > 3 for term in each.content)]
 
 
 def _words(folded: str) -> list[Word]:

@@ -16,8 +16,7 @@ def idf(holders: NDArray[np.intp], documents: int) -> Floats:
 
 def frequency(counts: NDArray[np.uint8], relative_lengths: Floats, b: float) -> Floats:
     """tf / (1 - b + b dl / avgdl). `relative_lengths` is dl / avgdl."""
-    normalised: Floats = counts.astype(np.float32) / (1 - b + b * relative_lengths)
-    return normalised
+    return (counts / (1 - b + b * relative_lengths)).astype(np.float32, copy=False)
 
 
 def saturation(frequencies: Floats, k1: float) -> Floats:

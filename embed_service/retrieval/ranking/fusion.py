@@ -45,7 +45,7 @@ def meaning(nearness: Nearness, calibration: Calibration) -> Part:
     likeness = (nearness.phrasings - calibration.queries.median) / (1 - calibration.queries.median)
     sameness = np.maximum(likeness - SAME_FROM, 0) * (SAME_BONUS / (1 - SAME_FROM))
     lead = calibration.queries.standardised(nearness.phrasings) + sameness - own - PHRASING_MARGIN
-    return Part(own, PHRASING_SHARE * np.fmax(lead, 0))
+    return Part(own, PHRASING_SHARE * np.fmax(lead, 0).astype(np.float32))
 
 
 def wording(keywords: KeywordScores) -> Part:

@@ -117,3 +117,8 @@ def test_the_same_list_with_new_metadata_is_filtered_by_it(client):
     for is_sold, expected in (False, ["desk"]), (True, []):
         items = [Item("desk", "원목 책상", metadata={"sold": is_sold})]
         assert ids(client.rank("책상", items, where={"sold": False})) == expected
+
+
+def test_a_synonym_inside_another_name_is_no_match(client):
+    items = [Item("jacket", "아디다스 파이어버드"), Item("buds", "무선이어버드")]
+    assert ids(client.rank("이어폰", items, matches_only=True)) == ["buds"]
