@@ -127,5 +127,5 @@ def test_the_demo_answers_refuses_and_ranks_apart_from_any_deployment(tmp_path):
     for expected in ("openvino", "source: policy.md#택배", "not_found", "Ranked 300 items", "warm"):
         assert expected in demo.stdout
     without, with_phrasings = demo.stdout.split("1,200 model-written phrasings")
-    assert ("가습기" in without, "가습기" in with_phrasings) == (False, True)
+    assert ("제습기" in without, "제습기" in with_phrasings) == (False, True)
     assert not list(tmp_path.iterdir())

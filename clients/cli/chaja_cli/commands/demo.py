@@ -22,7 +22,7 @@ _QUESTIONS = (
     "몇 살부터 가입할 수 있나요?",
     "오늘 저녁 메뉴 추천해 줘",
 )
-_NEED = "방이 너무 건조해요"
+_NEED = "집이 너무 눅눅해요"
 _LISTINGS = "barter-listings"
 
 
