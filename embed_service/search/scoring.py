@@ -68,18 +68,19 @@ def score(
     for name, factors in keywords.rules.items() if keywords else ():
         ranking = ranking.scaled(name, factors)
 
-    if meaning and vector is not None:
-        chance = calibration.chance(vector)
+    def evident() -> Mask:
+        if not meaning or vector is None:
+            return ranking.signals["coverage"] >= relevance.LEAST_COVERAGE
         # Syllables that meet across two words help to order rows, but are no evidence by themselves.
-        worded = wording and keywords and wording._replace(own=wording.own * (keywords.coverage > 0))
-        is_evident = relevance.evident(meaning, worded, calibration.weight, chance, scope.index.size)
-    else:
-        is_evident = ranking.signals["coverage"] >= relevance.LEAST_COVERAGE
-    is_relevant = relevance.relevant(ranking.scores, is_evident) if request.dynamic_top_k else None
+        worded = wording._replace(own=wording.own * (keywords.coverage > 0)) if wording and keywords else None
+        chance = calibration.chance(vector)
+        return relevance.evident(meaning, worded, calibration.weight, chance, scope.index.size)
+
+    is_relevant = relevance.relevant(ranking.scores, evident()) if request.dynamic_top_k else None
     if request.similar_to:
         # Few rows hold every word of a whole document.
-        return Scored(ranking, relevance.relevant(ranking.scores, is_evident), is_relevant)
-    return Scored(ranking, relevance.matches(ranking.scores, is_evident, keywords), is_relevant)
+        return Scored(ranking, relevance.relevant(ranking.scores, evident()), is_relevant)
+    return Scored(ranking, relevance.matches(ranking.scores, evident, keywords), is_relevant)
 
 
 def with_logits(scored: Scored, places: Rows, logits: Floats) -> Scored:

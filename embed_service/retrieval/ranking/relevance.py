@@ -1,6 +1,7 @@
 """Which rows answer a query at all, and which count as its matches."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -49,10 +50,10 @@ def relevant(scores: Floats, is_evident: Mask) -> Mask:
     return _near_best(scores, SHARE_OF_BEST) if is_evident.any() else is_evident
 
 
-def matches(scores: Floats, is_evident: Mask, keywords: KeywordScores | None) -> Mask:
+def matches(scores: Floats, find_evident: Callable[[], Mask], keywords: KeywordScores | None) -> Mask:
     """The rows that hold every word of the query. If the best row does not, also those that come near it."""
     if keywords is None:
-        return is_evident & _near_best(scores, MATCH_SHARE_OF_BEST)
+        return find_evident() & _near_best(scores, MATCH_SHARE_OF_BEST)
     holders = offered = keywords.has_every_word
     for factors in keywords.rules.values():
         offered = offered & (factors >= LEAST_FACTOR)
@@ -61,7 +62,7 @@ def matches(scores: Floats, is_evident: Mask, keywords: KeywordScores | None) ->
     if holders[scores.argmax()]:
         return holders
     # A model puts nonsense close to any short text, so meaning alone makes no match.
-    is_likely = (is_evident & (keywords.coverage > 0)) | (keywords.coverage >= MATCH_COVERAGE)
+    is_likely = (find_evident() & (keywords.coverage > 0)) | (keywords.coverage >= MATCH_COVERAGE)
     return holders | (is_likely & _near_best(scores, MATCH_SHARE_OF_BEST))
 
 
