@@ -35,7 +35,8 @@ def evident(meaning: Part, wording: Part | None, weight: float, chance: float, c
     """The rows that are too close to the query for it to be an accident. `chance` is the query's."""
     meaning_worth = float(np.interp(weight, MODEL_WEIGHTS, MEANING_WORTH)) if wording else 1
     evidence = meaning_worth * (meaning.own - chance)
-    lift = 0 if meaning.lift is None else meaning_worth * meaning.lift
+    # A weak model puts any short sentence near some phrasing, so there it is doubted twice over.
+    lift = 0 if meaning.lift is None else meaning_worth**2 * meaning.lift
     if wording:
         wording_worth = float(np.interp(weight, MODEL_WEIGHTS, WORDING_WORTH))
         evidence += wording_worth * wording.own
