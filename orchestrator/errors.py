@@ -16,10 +16,10 @@ class RateLimited(ApiError):
 
 
 class ClaudeFailure(Exception):
-    """No usable reply came. `kind` is a metric label, and never holds a user's text."""
+    """No usable reply came. `kind` is a metric label. Neither it nor `detail` holds a user's text."""
 
-    def __init__(self, kind: str) -> None:
-        super().__init__(kind)
+    def __init__(self, kind: str, detail: str = "") -> None:
+        super().__init__(f"{kind}: {detail}" if detail else kind)
         self.kind = kind
 
 

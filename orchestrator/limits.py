@@ -36,3 +36,6 @@ UPLOAD_SECTIONS = 5_000
 UPLOAD_TEXT_BYTES = 8 * 1024 * 1024
 PENDING_UPLOADS = 50
 PENDING_UPLOAD_SECONDS = 3_600
+
+# Claude writes a document's phrasings from this much of its text, which bounds what one can cost.
+PHRASED_CHARS = 6_000

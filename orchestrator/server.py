@@ -13,6 +13,9 @@ import chaja
 from orchestrator.chat import Chat
 from orchestrator.conversations.store import MIGRATIONS, Store
 from orchestrator.desk.desk import Desk
+from orchestrator.desk.phrasings import background
+from orchestrator.desk.phrasings.writer import PhrasingWriter
+from orchestrator.http import state
 from orchestrator.http.app import create_app
 from orchestrator.pipeline.assistant import load_assistants
 from orchestrator.settings import Settings
@@ -33,7 +36,7 @@ async def serve(settings: Settings) -> None:
     gc.disable()
     async with AsyncExitStack() as stack:
         retrieval = await stack.enter_async_context(_connect(settings))
-        if claude := _claude():
+        if claude := _claude(settings):
             stack.push_async_callback(claude.close)
         assistants = load_assistants(settings.assistant or [], retrieval, claude, settings.max_claude_calls)
         store = Store(stack.enter_context(open_database(settings, "conversations", MIGRATIONS)))
@@ -41,8 +44,12 @@ async def serve(settings: Settings) -> None:
         desk = await stack.enter_async_context(Desk(assistants, store))
         chat = Chat(desk)
         stack.push_async_callback(chat.close)
+        phrasings = PhrasingWriter(desk, retrieval, claude, settings.phrasings_model)
+        if claude and settings.auto_phrasings_limit:
+            background.start(desk, phrasings, settings.auto_phrasings_limit)
 
         app = create_app(settings, retrieval, chat, has_claude=claude is not None)
+        app[state.PHRASINGS] = phrasings
         # Without handler_cancellation, a Claude call would run on for a client that has left.
         runner = web.AppRunner(
             app,
@@ -73,16 +80,13 @@ def _connect(settings: Settings) -> chaja.AsyncClient:
     )
 
 
-def _claude() -> "Claude | None":
-    key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
-    if not key:
+def _claude(settings: Settings) -> "Claude | None":
+    if settings.claude_provider == "anthropic" and not os.environ.get("ANTHROPIC_API_KEY", "").strip():
         log.info("ANTHROPIC_API_KEY is not set, so assistants will quote the documents")
         return None
-    if not (key.isascii() and key.isprintable()):
-        raise StartupError("ANTHROPIC_API_KEY must be printable ASCII")
     from orchestrator.claude.client import Claude
 
-    return Claude(key)
+    return Claude(settings.claude_provider)
 
 
 async def _listen(runner: web.AppRunner, settings: Settings) -> str:

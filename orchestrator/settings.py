@@ -4,6 +4,7 @@ from pathlib import Path
 from pydantic import Field, FilePath, field_validator
 
 import chaja
+from orchestrator.claude.models import Provider
 from service_kit.addresses import HTTP_PORT
 from service_kit.settings import ServiceSettings
 
@@ -25,6 +26,12 @@ class Settings(ServiceSettings):
     """Requests in flight. More get 429."""
     max_claude_calls: int = Field(256, ge=1)
     """Claude calls in flight for replies. More wait, within their turn's deadline."""
+    claude_provider: Provider = "anthropic"
+    """Who serves Claude. Each takes its usual credentials."""
+    auto_phrasings_limit: int = Field(2_000, ge=0)
+    """Write phrasings in the background for assistants' collections of up to N documents. 0 is off."""
+    phrasings_model: str | None = None
+    """The model that writes phrasings (default: the assistant's small model, or claude-haiku-5-5)."""
 
     @field_validator("assistant", mode="before")
     @classmethod

@@ -3,8 +3,8 @@
     with ScriptedClaude() as claude, running_orchestrator(folder, target, [file], claude=claude):
         claude.script("specialist", {"kind": "not_found"}, Fail(529))
 
-The agents are specialist, persona, judge, validator and summary. Without a script the specialist quotes the sentence
-that shares most with the question, the persona chats, and the validator approves.
+The agents are specialist, persona, judge, validator, phrasings and summary. Without a script the specialist
+quotes the sentence that shares most with the question, the persona chats, and the validator approves.
 """
 
 import asyncio
@@ -79,7 +79,12 @@ class Call:
     @property
     def agent(self):
         schema = self.body.get("output_config", {}).get("format", {}).get("schema", {})
-        marks = {"quotes": "specialist", "hand_over": "persona", "safe": "validator"}
+        marks = {
+            "quotes": "specialist",
+            "hand_over": "persona",
+            "safe": "validator",
+            "phrasings": "phrasings",
+        }
         if "self_harm" in schema.get("properties", {}) and "quotes" not in schema["properties"]:
             return "judge"
         return next((marks[name] for name in schema.get("properties", {}) if name in marks), "summary")
@@ -109,6 +114,8 @@ class Call:
 
 
 def default_reply(call):
+    if call.agent == "phrasings":
+        return {"kind": "listing", "phrasings": [f"{call.data.get('title', '')} 찾아요"]}
     if call.agent == "persona":
         return {"hand_over": False, "topic": "none", "action": "none", "answer": "나도 네가 제일 좋아!"}
     if call.agent == "judge":
@@ -149,6 +156,8 @@ class ScriptedClaude:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = {"ANTHROPIC_API_KEY": API_KEY, "ANTHROPIC_BASE_URL": self.url}
+        # Tests count the calls, so none is made in the background unless a test turns this on.
+        self.environment["CHAJA_AUTO_PHRASINGS_LIMIT"] = "0"
         self.reset()
 
     def reset(self):

@@ -1,1 +1,1 @@
-"""Calling Claude. Only `client` imports the SDK, which takes over a second to load."""
+"""Calling Claude. The SDK takes over a second to load, so `models` and `requests` do not import it."""

@@ -9,7 +9,8 @@ from typing import Any
 import anthropic
 
 from orchestrator import metrics
-from orchestrator.claude.models import CACHE_WRITE_FACTOR, price_of
+from orchestrator.claude import failures, prompted_schema, providers
+from orchestrator.claude.models import CACHE_WRITE_FACTOR, Provider, id_at, price_of
 from orchestrator.config.schema import Price
 from orchestrator.errors import ClaudeFailure
 from orchestrator.reply import Usage
@@ -22,22 +23,13 @@ _TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cac
 # The SDK's own retries obey any retry-after. A waiting user is better served by the quoted sections.
 _RETRY_WAITS = (0.25, 0.75)
 _LONGEST_WAIT = 2.0
-# Failures that only the operator can mend.
-_ADVICE = {
-    "authentication_error": "Claude refused the key: check ANTHROPIC_API_KEY",
-    "permission_error": "Claude's key may not use this model",
-    "not_found_error": "Claude does not know this model: check [models] and ANTHROPIC_BASE_URL",
-    "billing_error": "Claude's account cannot be billed",
-    "invalid_request_error": "Claude refused the request: check [models] and the account's spend limit",
-    "spend_limit": "Claude's account has reached its spend limit",
-}
 
 
 class Claude:
-    def __init__(self, api_key: str) -> None:
-        self._sdk = anthropic.AsyncAnthropic(
-            api_key=api_key, max_retries=0, http_client=anthropic.DefaultAioHttpClient()
-        )
+    def __init__(self, provider: Provider) -> None:
+        self.provider = provider
+        self._sdk = providers.connect(provider)
+        self._models_without_schemas: set[str] = set()
         # The SDK's response objects cost a quarter of a turn's CPU time, so the JSON is read as it is.
         self._messages = self._sdk.messages.with_raw_response
         self._charge: Callable[[float], None] = lambda _: None
@@ -67,24 +59,39 @@ class Claude:
             with metrics.CLAUDE_CALLS_IN_FLIGHT.track_inprogress():
                 async with asyncio.timeout_at(deadline), slots:
                     usage.claude_calls += 1
-                    response = await self._send(request, stream=on_text is not None)
-                    text, stop = (
-                        await _read_stream(response, tokens, on_text)
-                        if on_text
-                        else await _read(response, tokens)
-                    )
+                    text, stop = await self._exchange(request, tokens, on_text)
             if stop != "end_turn":
                 raise ClaudeFailure(stop or "broken_stream")
             if not text.strip():
                 raise ClaudeFailure("empty")
         except Exception as error:
-            raise _reported(error, model) from None
+            raise failures.reported(error, request, self.provider) from None
         finally:
             self._charge(_account(usage, model, tokens, prices))
         metrics.CLAUDE_CALLS.labels(model, "ok").inc()
         return text
 
+    async def _exchange(
+        self, request: Mapping[str, Any], tokens: dict[str, int], on_text: Callable[[str], None] | None
+    ) -> tuple[str, str | None]:
+        model, has_schema = request["model"], prompted_schema.has_schema(request)
+        if not (has_schema and model in self._models_without_schemas):
+            try:
+                return await _read(await self._send(request, stream=bool(on_text)), tokens, on_text)
+            except anthropic.BadRequestError as error:
+                if not (has_schema and prompted_schema.is_refusal_of_schemas(error)):
+                    raise
+            log.warning(
+                "no structured outputs here, so the schema goes in the prompt", extra={"model": model}
+            )
+            self._models_without_schemas.add(model)
+        response = await self._send(prompted_schema.in_prompt(request), stream=bool(on_text))
+        on_json = (lambda text: on_text(prompted_schema.json_so_far(text))) if on_text else None
+        text, stop = await _read(response, tokens, on_json)
+        return prompted_schema.json_so_far(text), stop
+
     async def _send(self, request: Mapping[str, Any], *, stream: bool) -> Response:
+        request = {**request, "model": id_at(self.provider, request["model"])}
         for usual_wait in _RETRY_WAITS:
             try:
                 return await self._messages.create(**request, stream=stream)
@@ -101,7 +108,7 @@ def _retry_wait(error: anthropic.APIError, usual: float) -> float | None:
         return usual
     headers = error.response.headers
     passing = error.status_code in (408, 409, 429) or error.status_code >= 500
-    if not passing or _kind(error) == "spend_limit" or headers.get("x-should-retry") == "false":
+    if not passing or failures.kind_of(error) == "spend_limit" or headers.get("x-should-retry") == "false":
         return None
     try:
         wait = float(headers.get("retry-after", usual))
@@ -110,7 +117,11 @@ def _retry_wait(error: anthropic.APIError, usual: float) -> float | None:
     return wait if wait <= _LONGEST_WAIT else None
 
 
-async def _read(response: Response, tokens: dict[str, int]) -> tuple[str, str | None]:
+async def _read(
+    response: Response, tokens: dict[str, int], on_text: Callable[[str], None] | None
+) -> tuple[str, str | None]:
+    if on_text:
+        return await _read_stream(response, tokens, on_text)
     message: Any = await response.json()
     _count(message["usage"], tokens)
     text = "".join(block["text"] for block in message["content"] if block["type"] == "text")
@@ -155,32 +166,3 @@ def _account(usage: Usage, model: str, tokens: dict[str, int], prices: Mapping[s
     if usage.cost_usd is not None:
         usage.cost_usd = round(usage.cost_usd + cost, 9)
     return cost
-
-
-def _kind(error: Exception) -> str:
-    match error:
-        case ClaudeFailure():
-            return error.kind
-        case TimeoutError() | anthropic.APITimeoutError():
-            return "timeout"
-        case anthropic.APIConnectionError():
-            return "connection"
-        case anthropic.APIStatusError(error_code="enforced_spend_limit_reached"):
-            return "spend_limit"
-        case anthropic.APIStatusError():
-            return error.type or f"http_{error.status_code}"
-        case _:
-            # Such as a proxy's HTML page with status 200.
-            return "malformed"
-
-
-def _reported(error: Exception, model: str) -> ClaudeFailure:
-    kind = _kind(error)
-    metrics.CLAUDE_CALLS.labels(model, kind).inc()
-    log.log(
-        logging.ERROR if kind in _ADVICE else logging.WARNING,
-        _ADVICE.get(kind, "a Claude call failed"),
-        extra={"model": model, "outcome": kind},
-        exc_info=kind == "malformed",
-    )
-    return ClaudeFailure(kind)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from orchestrator.claude.models import KNOWN
+from orchestrator.claude.models import known_model
 from orchestrator.config.schema import AssistantConfig
 
 Request = dict[str, Any]
@@ -108,7 +108,7 @@ def _block(text: str) -> dict[str, Any]:
 
 def _output_config(config: AssistantConfig, prompt: Prompt) -> dict[str, Any]:
     output: dict[str, Any] = {}
-    known = KNOWN.get(prompt.model)
+    known = known_model(prompt.model)
     chosen = config.models.effort if prompt.model == config.models.answer else None
     if known.takes_effort if known else chosen:
         output["effort"] = chosen or "low"

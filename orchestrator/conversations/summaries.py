@@ -43,6 +43,10 @@ and were told; and what is still open. End with the current subject. Drop greeti
 your own."""
 
 
+def prompt(config: AssistantConfig) -> Prompt:
+    return Prompt(config.models.small, paragraphs(_RULES, f"Write in {LANGUAGES[config.language]}."))
+
+
 class Summaries:
     def __init__(self, store: Store, locks: Locks) -> None:
         self._store = store
@@ -81,7 +85,6 @@ class Summaries:
     async def _summarise(
         self, config: AssistantConfig, claude: "Claude", previous: str, latest: list[StoredTurn]
     ) -> str:
-        prompt = Prompt(config.models.small, paragraphs(_RULES, f"Write in {LANGUAGES[config.language]}."))
         messages = history.masked(messages_of(latest), config.public_contacts)
         data = {
             "previous_summary": mask(previous, config.public_contacts),
@@ -89,7 +92,7 @@ class Summaries:
         }
         with metrics.STEP_SECONDS.labels(config.name, "summary").time():
             text = await claude.complete(
-                build_request(config, prompt, data),
+                build_request(config, prompt(config), data),
                 deadline=asyncio.get_running_loop().time() + _SECONDS,
                 slots=self._slots,
                 usage=Usage(),

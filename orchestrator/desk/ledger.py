@@ -49,13 +49,13 @@ class Ledger:
         if any(config.name == assistant for config in self._budgeted):
             self._costs[assistant][_hour_now()] += usd
 
-    def is_spent(self, config: AssistantConfig) -> bool:
-        """Whether today's budget is used up. It never waits for the store."""
+    def is_spent(self, config: AssistantConfig, share: float = 1.0) -> bool:
+        """Whether this share of today's budget is used up. It never waits for the store."""
         if config.spending.daily_usd is None:
             return False
         first = _first_hour_today(config)
         spent = sum(usd for hour, usd in self._costs[config.name].items() if hour >= first)
-        return spent >= config.spending.daily_usd
+        return spent >= config.spending.daily_usd * share
 
     async def keep_settled(self) -> None:
         while True:

@@ -5,6 +5,7 @@ from aiohttp import web
 import chaja
 from orchestrator.chat import Chat
 from orchestrator.desk.desk import Desk
+from orchestrator.desk.phrasings.writer import PhrasingWriter
 from orchestrator.errors import ApiError
 from orchestrator.pipeline.assistant import Assistant
 from orchestrator.settings import Settings
@@ -16,6 +17,7 @@ CHAT = web.AppKey("chat", Chat)
 # Set on a request that came past the cap on requests in flight: the error to raise unless it is urgent.
 OVERLOAD = web.RequestKey("overload", ApiError)
 HAS_CLAUDE = web.AppKey("has_claude", bool)
+PHRASINGS = web.AppKey("phrasings", PhrasingWriter)
 
 
 def retrieval_for(request: web.Request, timeout: float | None = None) -> chaja.AsyncClient:

@@ -100,7 +100,7 @@ def test_every_route_is_described_and_nothing_else(operations):
     assert {(each["method"], each["path"]) for each in operations.values()} == served
 
 
-def test_real_requests_and_responses_fit_it(server, operations, check):
+def test_real_requests_and_responses_fit_it(server, chat, operations, check):
     assert SAMPLES.keys() <= operations.keys()
     assert server.ask("shop", "쀍뛟 쀍뛟", user_id="u-1")["reason"] == "not_found"
     for name, operation in operations.items():
@@ -111,7 +111,7 @@ def test_real_requests_and_responses_fit_it(server, operations, check):
             refusal = send(server, operation, sample, unknown=1)
             assert refusal.status_code == 400, name
             check_response(check, operation, refusal)
-        response = send(server, operation, sample)
+        response = send(chat if sample.needs_claude else server, operation, sample)
         assert response.is_success, (name, response.text)
         assert str(response.status_code) in operation["responses"], name
         check_response(check, operation, response)

@@ -24,6 +24,8 @@ class Sample:
     body: dict | bytes | None = None
     # Of parameters in the path and the query.
     values: dict = field(default_factory=dict)
+    # It is sent to the server that has the scripted Claude.
+    needs_claude: bool = False
 
 
 def load():

@@ -1,0 +1,1 @@
+"""Claude writes the other ways in which people ask for a document, once, outside any turn."""
