@@ -15,6 +15,21 @@ x-keys: &keys
   CHAJA_API_KEY: ${CHAJA_API_KEY:?set it to a secret of 16 or more characters}
   CHAJA_READ_KEY: ${CHAJA_READ_KEY:-}
 
+# A name without a value is passed on only if it is set here.
+x-claude: &claude
+  CHAJA_CLAUDE_PROVIDER:
+  CHAJA_AUTO_PHRASINGS_LIMIT:
+  CHAJA_PHRASINGS_MODEL:
+  ANTHROPIC_API_KEY:
+  AWS_REGION:
+  AWS_BEARER_TOKEN_BEDROCK:
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  ANTHROPIC_VERTEX_PROJECT_ID:
+  CLOUD_ML_REGION:
+  CLOUDSDK_AUTH_ACCESS_TOKEN:
+
 x-database: &database
   CHAJA_DATABASE_URL: postgresql://chaja@postgres/chaja
   PGPASSWORD: ${POSTGRES_PASSWORD:-}
@@ -26,6 +41,7 @@ services:
     environment: &embed-environment
       <<: *keys
       CHAJA_MODEL: ${CHAJA_MODEL:-}
+      CHAJA_SCAN_LIMIT: ${CHAJA_SCAN_LIMIT:-}
     volumes: ["embed:/data", "models:/cache"]
     ports: ["127.0.0.1:50051:50051"]
     healthcheck:
@@ -48,10 +64,9 @@ services:
     <<: *process
     build: {context: ., target: orchestrator}
     environment: &orchestrator-environment
-      <<: *keys
+      <<: [*keys, *claude]
       CHAJA_TARGET: embed:50051
       CHAJA_ASSISTANT: /support.toml
-      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
     configs: [{source: support, target: /support.toml}]
     volumes: ["orchestrator:/data"]
     ports: ["127.0.0.1:8080:8080"]

@@ -44,6 +44,8 @@ class Throwaway:
         """Returns its URL."""
         port = _port(wanted_port)
         own = {"CHAJA_HTTP_PORT": str(port), "CHAJA_ASSISTANT": os.pathsep.join(map(str, assistants))}
+        # Phrasings would be paid for unasked, and would change retrieval in the middle of a comparison.
+        own["CHAJA_AUTO_PHRASINGS_LIMIT"] = "0"
         self.services.start("orchestrator", {**self._environment, **settings, **own}, LOOPBACK, port)
         return f"http://{LOOPBACK}:{port}"
 

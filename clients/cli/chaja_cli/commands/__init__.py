@@ -16,9 +16,11 @@ COMMANDS = {
     "suggest": ("search.declare_suggest", "complete a half-typed query from a collection's words"),
     "chat": ("chat.declare_chat", "talk to an assistant"),
     "unanswered": ("chat.declare_unanswered", "list the questions that found no answer"),
-    "eval": ("evaluate.declare", "score search on your own labelled questions"),
+    "enrich": ("claude.declare_enrich", "have Claude write phrasings for a collection's documents"),
+    "eval": ("evaluate.declare", "score search, or an assistant's answers, on your own questions"),
     "compare": ("compare.declare", "compare the cost of three ways to give Claude a policy"),
     "backup": ("data.declare_backup", "copy the stored data while the services run, and verify the copy"),
     "move-to-postgres": ("data.declare_move", "copy documents and conversations from SQLite to PostgreSQL"),
+    "check-claude": ("claude.declare_check", "make one real Claude call for each agent of an assistant"),
     "check-model": ("check_model.declare", "compare the fast engine with sentence-transformers"),
 }

@@ -11,6 +11,7 @@ from statistics import fmean, median
 from typing import Any
 
 from chaja import ChajaError, Client, Hit
+from chaja_cli import answers
 from chaja_cli.arguments import MODES, add_client_options, count
 from chaja_cli.commands.collections import choose_collection
 from chaja_cli.connect import all_documents, client_for
@@ -49,10 +50,18 @@ def declare(command: ArgumentParser) -> None:
     add("--mode", choices=(*MODES, "rerank"), action="append", help="repeatable (default: all but rerank)")
     add("--limit", metavar="N", type=count, help="use at most N questions, evenly spaced")
     add("--misses", metavar="N", type=count, default=10, help="worst misses to show (default: %(default)s)")
+    answers.declare(command)
     add_client_options(command)
 
 
-def run(args: Namespace) -> None:
+def run(args: Namespace) -> int:
+    if args.answers:
+        return answers.run(args)
+    _score_search(args)
+    return 0
+
+
+def _score_search(args: Namespace) -> None:
     questions = [question for question in read_questions(args.questions) if question.expected]
     if not questions:
         raise CommandError(f"no question in {args.questions} names its section")
