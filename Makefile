@@ -11,7 +11,9 @@ install-dev: $(VENV)/installed-dev
 demo: install
 	$(BIN)/chaja demo
 
-test: check
+NODE_EXAMPLE := clients/examples/node-grpc
+
+test: check $(if $(shell command -v npm),$(NODE_EXAMPLE)/node_modules)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: install-dev
@@ -28,6 +30,10 @@ stubs: install-dev
 # After a change to the dependencies: pins what the venv holds.
 pins:
 	$(BIN)/pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools | sed 's/+cpu$$//' > requirements/constraints.txt
+
+$(NODE_EXAMPLE)/node_modules: $(NODE_EXAMPLE)/package.json
+	npm install --silent --no-audit --no-fund --prefix $(NODE_EXAMPLE)
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Chaja needs Python 3.11 or newer: set PYTHON")'
