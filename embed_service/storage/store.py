@@ -46,6 +46,7 @@ class Store:
             await self._refresh(name)
             if mirror := self._mirrors.get(name):
                 log.info("collection %s: %d documents", name, len(mirror.view.snapshot))
+        await self._indexes.wait_for_scans()
 
     async def follow(self) -> None:
         """Runs until cancelled, taking in other replicas' writes."""

@@ -66,9 +66,13 @@ class Index:
                 return None
             return self._chroma.nearest(generation, role, query, count)
 
+        serving = self._serving
         try:
             return None if self._probe else await self._threads.read(search)
         except ChromaFailed as error:
+            if self._serving != serving:
+                # A newer generation has taken its place this moment.
+                return await self.nearest(role, query, count)
             if not self._probe:
                 log.warning("searching %s by keywords alone until Chroma answers: %s", self._name, error)
                 self._probe = asyncio.create_task(self._wait_until_answered(role, query))

@@ -14,6 +14,7 @@ from inspect import getsource
 from embed_service.keys import text_key
 from embed_service.models.files import digest
 from embed_service.retrieval.index.corpus import Nearest
+from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.text import passages
 from embed_service.storage.catalog import Head
 from embed_service.storage.hnsw.chroma import PREFIX
@@ -28,6 +29,8 @@ log = logging.getLogger(__name__)
 SHRUNK = 0.9
 _PAUSE_SECONDS = 0.2
 _RETRY_SECONDS = 2
+# How long a search that has begun may still need the index.
+_SEARCH_SECONDS = 2
 # Counting the unused vectors takes a while, so it is done at most this often.
 _COUNT_SECONDS = 60
 
@@ -70,6 +73,12 @@ class Indexes:
             for each in stored:
                 if not each.startswith(wanted):
                     await self._threads.write(self._chroma.drop, each)
+
+    async def wait_for_scans(self) -> None:
+        """At a start, until the collections that a higher limit has made small are scanned."""
+        for kept in list(self._kept.values()):
+            if kept.task and kept.view and self._has_shrunk(kept.view.snapshot):
+                await kept.task
 
     def revision(self, name: str, birth: str) -> int:
         """The commit up to which the index has the collection's vectors, or -1."""
@@ -119,7 +128,7 @@ class Indexes:
             assert kept.view
             head, snapshot, _ = kept.view
             try:
-                if snapshot.living_vectors <= SHRUNK * self._scan_limit:
+                if self._has_shrunk(snapshot):
                     await self._return_to_scan(name, kept, settle)
                     return
                 kept.was_large = True
@@ -148,8 +157,8 @@ class Indexes:
     async def _return_to_scan(self, name: str, kept: _Kept, settle: Settle) -> None:
         kept.index.revision = -1
         await settle(name)
-        if self._chroma.is_shared and kept.was_large:
-            await asyncio.sleep(HANDOVER_SECONDS)
+        if kept.was_large:
+            await asyncio.sleep(HANDOVER_SECONDS if self._chroma.is_shared else _SEARCH_SECONDS)
         if kept.was_large or not self._chroma.is_shared:
             await self._drop(self._prefix(name, kept.birth))
         kept.index.retire()
@@ -166,6 +175,9 @@ class Indexes:
                         await self._threads.write(self._chroma.drop, each)
                 return
             await asyncio.sleep(_RETRY_SECONDS)
+
+    def _has_shrunk(self, snapshot: Snapshot) -> bool:
+        return snapshot.living_vectors <= SHRUNK * self._scan_limit
 
     def _new(self, name: str, birth: str) -> _Kept:
         return _Kept(Index(self._backend, name, self._prefix(name, birth)), birth)

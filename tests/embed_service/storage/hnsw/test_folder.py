@@ -10,6 +10,7 @@ import pytest
 
 from embed_service.storage.hnsw import folder, nearest
 from tests.embed_service.storage.stores import (
+    NO_ROWS,
     delete,
     files_holding,
     indexed,
@@ -94,6 +95,9 @@ async def test_the_index_answers_as_the_scan_does(data, embedder, monkeypatch):
     async with opened(data, embedder, scan_limit=0) as store:
         assert not any(part.segment.vectors for part in store.views()["c"].snapshot.parts)
         assert await answers(store, embedder) == expected
+    async with opened(data, embedder) as store:
+        assert store.views()["c"].snapshot.holds_vectors
+        assert not list(data.glob("catalog/chroma/*"))
     assert (work_done() == before).all()
 
 
@@ -109,7 +113,10 @@ async def test_a_collection_crosses_the_limit_both_ways_and_every_write_shows_at
         await delete(store, "c", ["parrot0", "parrot3"])
         assert {id for id in await nearest_ids(store, "c", query) if "parrot" in id} == {"parrot1", "parrot2"}
 
+        begun = await store.view("c")
         await delete(store, "c", [each.id for each in RECORDS[100:]])
+        await until(lambda: store.views()["c"].snapshot.holds_vectors)
+        assert await begun.nearest(query, None, NO_ROWS, 10, False)
         async for _ in while_true(lambda: list(data.glob("catalog/chroma/*"))):
             assert set(await nearest_ids(store, "c", query, count=2)) == {"parrot1", "parrot2"}
         assert store.views()["c"].snapshot.holds_vectors
