@@ -55,7 +55,7 @@ def _sheet_questions(path: Path) -> list[LabelledQuestion]:
         next((column for column, name in table.names.items() if is_named(name, pattern)), None)
         for pattern in (_QUESTION, _EXPECTED, _KEYWORDS)
     )
-    if len(table.names) == 2 and text is None:
+    if len(table.names) == 2 and text is None and keywords is None:
         text, expected = table.names
         table = table if is_named(table.names[expected], _EXPECTED) else Table(table.names, sheet.rows)
     elif len(table.names) == 2 and expected is None and keywords is None:
@@ -68,7 +68,8 @@ def _sheet_questions(path: Path) -> list[LabelledQuestion]:
     questions: dict[str, LabelledQuestion] = {}
     for _, row in table.rows:
         cells: dict[int | None, str] = defaultdict(str, enumerate(map(as_text, row)))
-        if asked := tidy(cells[text]):
+        # A sheet that is pasted from a chat can end in its code fence.
+        if (asked := tidy(cells[text])).strip("`"):
             question = questions.setdefault(asked, LabelledQuestion(asked))
             question.expected |= dict.fromkeys(cells[expected].splitlines(), 1.0)
             question.keywords += filter(None, map(str.strip, re.split(r"\n|,(?!\d{3})", cells[keywords])))

@@ -5,13 +5,14 @@ import logging
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 
 import chaja
 from orchestrator.config.schema import AssistantConfig
 from orchestrator.desk.desk import Desk
 from orchestrator.desk.phrasings import prompt
 from orchestrator.errors import ApiError, ClaudeFailure
+from orchestrator.pipeline.assistant import Assistant
 from orchestrator.reply import Usage
 
 if TYPE_CHECKING:
@@ -34,14 +35,19 @@ _DOCUMENT_FAILURES = {
     "malformed",
     "timeout",
 }
+_DEFAULTS = AssistantConfig(name="phrasings", collection="phrasings")
 _TRIES = 3
 _REMEMBERED_DOCUMENTS = 100_000
+# So that an outage which looks like bad replies does not end a document's chances.
+_REMEMBERED_SECONDS = 86_400
 
 
 @dataclass(slots=True)
 class Batch:
     claimed: int = 0
     written: int = 0
+    # Not sent to Claude, because its last replies for them were unusable.
+    skipped: int = 0
     # Why each of the others got no phrasings.
     failures: list[str] = field(default_factory=list)
     # Documents of the collection that still have none.
@@ -58,13 +64,14 @@ class PhrasingWriter:
         self._slots = asyncio.Semaphore(CALLS_IN_FLIGHT)
         self._successes = 0
         # By collection and version: failed tries, and the number of successes before the first.
-        self._failed: LRUCache[tuple[str, str], tuple[int, int]] = LRUCache(_REMEMBERED_DOCUMENTS)
+        self._failed: TTLCache[tuple[str, str], tuple[int, int]] = TTLCache(
+            _REMEMBERED_DOCUMENTS, _REMEMBERED_SECONDS
+        )
 
     def config_for(self, collection: str | None) -> AssistantConfig:
         """That of the collection's first assistant, whose model and budget apply, or else the defaults."""
-        configs = (each.config for each in self._desk.assistants.values())
-        config = next((each for each in configs if each.collection == collection), None)
-        return self.with_model(config or AssistantConfig(name="phrasings", collection="phrasings"))
+        assistant = self._assistant_of(collection)
+        return self.with_model(assistant.config if assistant else _DEFAULTS)
 
     def with_model(self, config: AssistantConfig) -> AssistantConfig:
         models = config.models.model_copy(update={"small": self._model or config.models.small})
@@ -72,9 +79,7 @@ class PhrasingWriter:
 
     def claude_for(self, collection: str | None) -> "Claude":
         """Metered if the collection is an assistant's. Raises ApiError if it may not be called."""
-        assistant = next(
-            (each for each in self._desk.assistants.values() if each.config.collection == collection), None
-        )
+        assistant = self._assistant_of(collection)
         if assistant and self._desk.ledger.is_spent(assistant.config):
             raise ApiError(409, f"today's budget of the assistant {assistant.config.name} is spent")
         if claude := assistant.claude if assistant else self._claude:
@@ -107,6 +112,10 @@ class PhrasingWriter:
             batch.remaining -= stored
         return batch
 
+    def _assistant_of(self, collection: str | None) -> Assistant | None:
+        assistants = self._desk.assistants.values()
+        return next((each for each in assistants if each.config.collection == collection), None)
+
     async def _store(self, collection: str, done: list[tuple[chaja.Claim, list[str]]]) -> int:
         """They are paid for, so a busy or restarting service is waited for."""
         for seconds in (1, 4, 16):
@@ -122,7 +131,7 @@ class PhrasingWriter:
         tries, successes_before = self._failed.get(key, (0, self._successes))
         if tries >= _TRIES and self._successes == successes_before:
             # Claude has written nothing since, so the fault may not be the document's.
-            batch.failures.append(f"skipped after {_TRIES} unusable replies")
+            batch.skipped += 1
             return None
         try:
             return await self.write_one(collection, document.title, document.text, batch.usage)

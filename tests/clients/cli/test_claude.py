@@ -61,6 +61,12 @@ def test_enrich_shows_the_cost_asks_and_resumes(run, claude, client, monkeypatch
     assert "No document is waiting" in run("enrich", "-c", "enriched").out
 
 
+def test_enrich_waits_for_documents_that_an_interrupted_run_holds(run, claude, client):
+    client.upsert("half-enriched", [chaja.Document(str(number), "물건") for number in range(3)])
+    client.claim_unphrased("half-enriched", 2, lease_seconds=2)
+    assert run("enrich", "-c", "half-enriched", "--yes", "--json").json["written"] == 3
+
+
 def test_enrich_stops_when_claude_fails(run, claude, client):
     client.upsert("unenriched", [chaja.Document(str(number), "물건") for number in range(40)])
     claude.always("phrasings", Fail(401))
@@ -87,6 +93,11 @@ def test_check_claude_names_what_failed(run, claude):
     assert result.status == 1
     assert "validator: not_found_error: Claude does not know this model" in result.out
     assert "req_7" in result.out
+
+
+def test_a_sheet_without_questions_is_not_guessed_at(run, tmp_path):
+    (tmp_path / "q.csv").write_text("keywords,section\n14일,반품\n")
+    assert "needs the columns question" in run("eval", "--answers", tmp_path / "q.csv").err
 
 
 def test_answers_are_checked_afresh_and_compared_with_the_last_run(run, claude, servers, tmp_path):

@@ -99,7 +99,8 @@ def test_a_document_that_always_fails_is_given_up(batches, client, claude, user)
 def test_while_no_reply_is_usable_documents_keep_waiting_but_cost_no_more(batches, client, claude, user):
     client.upsert(user, listings(1))
     claude.always("phrasings", Say(text="{}"))
-    assert batches(user, 4)[-1].remaining == 1
+    last = batches(user, 4)[-1]
+    assert (last.remaining, last.skipped, last.failures) == (1, 1, [])
     assert len(claude.calls) == 3
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ from chaja_cli.errors import CommandError
 from chaja_cli.output import counted, print_json, print_table, progress, say, warn
 
 _TOKENS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+# A little longer than another writer, or an interrupted run, can hold a document.
+_WAIT_SECONDS = 130
 
 
 @dataclass(slots=True)
@@ -50,10 +53,8 @@ def enrich(args: Namespace) -> None:
     elif backlog["documents"]:
         say(f"Wrote phrasings for {counted(result.written, 'document')}. Cost: {_usd(result.cost_usd)}.")
     if result.remaining:
-        cause = result.last_failure or "another writer, or an interrupted run, holds them"
-        raise CommandError(
-            f"{counted(result.remaining, 'document')} left ({cause}). Run again in two minutes to resume"
-        )
+        cause = result.last_failure or "another writer holds them"
+        raise CommandError(f"{counted(result.remaining, 'document')} left ({cause}). Run again to resume")
     if result.last_failure:
         warn(f"Not every document got phrasings ({result.last_failure}). The orchestrator's log names them.")
 
@@ -74,18 +75,26 @@ def _confirm() -> None:
 
 
 def _write_all(api: ChatApi, path: str, total: int) -> _Enriched:
-    result = _Enriched(total)
+    result, moved_at, step = _Enriched(total), time.monotonic(), "Writing phrasings"
     with progress() as show:
         while result.remaining:
-            show("Writing phrasings", max(total - result.remaining, 0), total)
+            show(step, max(total - result.remaining, 0), total)
             batch = api.post(path, {})
             has_moved = batch["written"] or batch["remaining"] < result.remaining
             result.remaining = batch["remaining"]
             result.written += batch["written"]
             result.cost_usd = _total([result.cost_usd, batch["usage"]["cost_usd"]])
-            result.last_failure = next(iter(batch["failures"]), result.last_failure)
-            if not has_moved:
+            if batch["failures"] or batch["skipped"]:
+                result.last_failure = next(
+                    iter(batch["failures"]), "skipped for a day after unusable replies"
+                )
+            if has_moved:
+                moved_at, step = time.monotonic(), "Writing phrasings"
+            elif result.last_failure or time.monotonic() - moved_at > _WAIT_SECONDS:
                 break
+            else:
+                step = "Waiting for documents that another writer holds"
+                time.sleep(1)
     return result
 
 
