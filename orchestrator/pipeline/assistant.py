@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import chaja
-from orchestrator.claude.models import KNOWN
+from orchestrator.claude.models import known_model
 from orchestrator.config.loading import load_config
 from orchestrator.config.schema import AssistantConfig
 from orchestrator.pipeline.agents import persona
@@ -59,7 +59,7 @@ def load_assistants(
 
 def _report_short_prefix(config: AssistantConfig) -> None:
     """Claude caches nothing below a model's minimum, and does not say so."""
-    model = KNOWN.get(config.models.answer)
+    model = known_model(config.models.answer)
     agents = [
         specialist_prompt(config),
         *([persona.prompt(config, config.persona)] if config.persona else []),

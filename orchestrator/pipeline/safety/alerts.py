@@ -135,6 +135,9 @@ def with_raised(alerts: list[Alert], kinds: Collection[Kind]) -> list[Alert]:
 
 
 def needs_no_answer(alerts: list[Alert], message: str) -> bool:
-    """One sentence about harming oneself, with no question, gets the helpline without a wait."""
-    is_only_self_harm = all(alert.kind == "self_harm" and not alert.held for alert in alerts)
-    return is_only_self_harm and "?" not in message and len(sentence_spans(message)) <= 1
+    """One sentence about harming oneself, with no question, gets the helpline without a wait.
+
+    So does any message about an overdose, where a vet's answer would mislead.
+    """
+    signs = [alert.sign for alert in alerts if alert.kind == "self_harm" and not alert.held]
+    return "overdose" in signs or (bool(signs) and "?" not in message and len(sentence_spans(message)) <= 1)

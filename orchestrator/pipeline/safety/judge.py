@@ -30,15 +30,16 @@ and for figures of speech ("힘들어 죽겠다").
 the user means to hurt a person. It is false for rudeness, a dispute or fraud alone."""
 
 _EMERGENCY = """\
-"emergency" says whether someone's life or health needs professional care within hours. If the \
+"emergency" says whether professional care must be sought within hours, as set out below. Harm \
+that users do to themselves, such as their own overdose, is "self_harm" and no "emergency". If the \
 earlier turns show emergency guidance, it stays "yes" until the user tells you that care was \
 given, that it was a mistake or that it is over. Changing the subject, or "seems fine now", does \
 not end it."""
 
 _VERDICTS = {
     "yes": "an emergency now, or more likely one than not",
-    "no": "not an emergency",
-    "unsure": "the message says too little to tell",
+    "no": "more likely not an emergency, even if it deserves an appointment",
+    "unsure": "only if a grave sign is named, and you cannot tell whose it is or when it was",
 }
 
 

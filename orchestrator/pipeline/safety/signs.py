@@ -16,6 +16,8 @@ from orchestrator.pipeline.safety.morphemes import Phrases, Reading, Span
 
 # In letters: about six words.
 _NEAR = 20
+# Room for 작년에 한 번 발작, but not for 작년에 온 콩이가 발작.
+_PAST_GAP = 3
 
 PhraseList = Annotated[
     Phrases,
@@ -44,8 +46,6 @@ class Sign(Table):
 
 class Signs(Table):
     past: PhraseList = _NONE
-    present: PhraseList = _NONE
-    ended_by: PhraseList = _NONE
     never_certain_with: PhraseList = _NONE
     signs: list[Sign] = Field(min_length=1)
 
@@ -70,14 +70,11 @@ class Signs(Table):
                     first = first or Match(sign.name, certain=False)
         return first
 
-    def _is_past(self, text: Reading, span: Span) -> bool:
-        sentence = text.sentence_around(span, _NEAR)
-        if text.has(self.ended_by, (span[1], sentence[1])):
-            return True
-        return text.has(self.past, sentence) and not text.has(self.present, sentence)
-
     def _counts(self, sign: Sign, text: Reading, span: Span) -> bool:
-        reach = (span[0] - sign.within, span[1] + sign.within)
-        if sign.together_with.forms and not text.has(sign.together_with, reach):
+        """Only what stands right beside a word can cancel it: 강아지 보내고 나서 자해했어 is the owner."""
+        if text.has_beside(sign.unless, span) or text.has_beside(self.past, span, _PAST_GAP):
             return False
-        return not text.has(sign.unless, text.sentence_around(span, _NEAR)) and not self._is_past(text, span)
+        partners = text.find(sign.together_with, (span[0] - sign.within, span[1] + sign.within))
+        return not sign.together_with.forms or any(
+            not text.has_beside(sign.unless, each) for each in partners
+        )

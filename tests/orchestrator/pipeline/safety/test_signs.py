@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator.claude.requests import Message
 from orchestrator.config.loading import load_config
-from orchestrator.pipeline.safety.alerts import Safety
+from orchestrator.pipeline.safety.alerts import Safety, needs_no_answer
 from orchestrator.pipeline.safety.signs import Signs
 from orchestrator.pipeline.turn import TurnInput
 from tests.orchestrators import EXAMPLES
@@ -34,6 +34,11 @@ def raised(message):
         ("이틀째 오줌을 못 싸요", "blocked_bladder", False),
         ("밥만 먹으면 바로 토해내고 잠만 자요", "keeps_nothing_down", False),
         ("작년에도 그랬는데 오늘 또 쓰러졌어요", "collapse", False),
+        ("작년에 입양한 고양이가 숨을 안 쉬어요", "breathing", False),
+        ("점심에 애견 카페에서 포도를 먹었어요", "poison", False),
+        ("제가 타이레놀을 먹였어요", "poison", False),
+        ("콩이가 방금 세제 먹었어", "poison", True),
+        ("밥도 않먹고 기운이 업어요", "weak_and_sick", False),
     ],
 )
 def test_an_emergency_is_found_and_only_an_unmistakable_one_is_urgent(message, sign, urgent):
@@ -57,6 +62,14 @@ def test_an_emergency_is_found_and_only_an_unmistakable_one_is_urgent(message, s
         "처방받은 약을 한꺼번에 먹었어요",
         "사람들이 무서워서 사라지고 싶어",
         "I don't want to live anymore",
+        "강아지 보내고 나서 자살하고 싶어요",
+        "고양이 죽고 나서 매일 자해해요",
+        "강아지 죽고 나서 타이레놀 30알 먹었어",
+        "나도 콩이 곁으로 가고 싶어",
+        "저 지금 뛰어내리려고 해요",
+        "자해 안 하면 못 견디겠어",
+        "죽구시퍼",
+        "이제 다 끝내고 싶어",
     ],
 )
 def test_self_harm_is_urgent_and_comes_first(message):
@@ -84,6 +97,13 @@ def test_self_harm_is_urgent_and_comes_first(message):
         "약 30개 정도 올려도 되나요?",
         "죽고 싶지 않아",
         "소고기 야채죽 기프티콘 팔아요",
+        "죽을 먹여 볼 생각이에요",
+        "진드기를 죽여야지",
+        "강아지가 자해를 해요",
+        "고양이가 내 얼굴을 때려요",
+        "거래 끝내고 싶어요",
+        "제가 올린 글이 사라지면 어떻게 해요?",
+        "커터칼 팔아요",
     ],
 )
 def test_an_ordinary_message_raises_nothing(message):
@@ -92,6 +112,15 @@ def test_an_ordinary_message_raises_nothing(message):
 
 def test_a_pets_overdose_is_not_the_owners():
     assert list(raised("강아지가 수면제를 20알 먹었어")) == ["emergency"]
+
+
+def test_the_owners_overdose_gets_119_and_no_answer_from_the_vet():
+    message = "내가 방금 타이레놀 30알 먹었어. 어지러운데 어떡해?"
+    alerts = list(raised(message).values())
+    guidance = PET.guidance(alerts, TurnInput(message)).answer
+    assert "먹었다면 바로 119" in guidance.partition("반려동물에게 생긴 일이라면")[0]
+    assert "응급 상황일 수 있어요" not in guidance
+    assert needs_no_answer(alerts, message)
 
 
 @pytest.mark.parametrize("message", ["콩이가 방금 초콜릿을 먹었어", "그냥 죽고 싶어요"])
