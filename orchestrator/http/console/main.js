@@ -1,57 +1,62 @@
-import { call, forgetKey, hasKey, setKey } from "./api.js";
-import { showAssistants } from "./chat.js";
-import { byId } from "./dom.js";
-import { allowAnyCollection, showCollections } from "./search.js";
+import { focusMessage, showChat } from "./chat/chat.js";
+import { askForKey } from "./frame/key.js";
+import { goTo, showView } from "./frame/views.js";
+import { words } from "./frame/words.js";
+import { acceptDrops } from "./knowledge/knowledge.js";
+import { call, hasKey } from "./shared/api.js";
+import { byId } from "./shared/dom.js";
+import { language } from "./shared/language.js";
+import { loader } from "./shared/loader.js";
+import { saved } from "./shared/saved.js";
+import { session } from "./shared/session.js";
 
-const dialog = byId("key-dialog");
+const chosenName = saved("assistant", "");
+const picker = byId("assistant");
+let assistants = [];
+let hasAskedForKey = false;
 
-async function connect() {
-  byId("page-error").textContent = "";
-  try {
-    const { assistants, claude } = await call("v1/assistants");
-    const badge = byId("claude");
-    badge.textContent = claude ? "Claude key set" : "No Claude key: answers are quotations";
-    badge.classList.toggle("good", claude);
-    badge.hidden = false;
-    showAssistants(assistants);
-    await loadCollections(assistants[0]?.collection);
-  } catch (error) {
-    byId("page-error").textContent = error.status === 401 ? "" : error.message;
-  }
+const connect = loader(byId("connection"), async (signal) => {
+  const [server, isReadOnly] = await Promise.all([
+    call("v1/assistants", { signal }),
+    call("v1/collections", { signal }).then(() => false, (error) => error.status === 403),
+  ]);
+  Object.assign(session, { isReadOnly, hasClaude: server.claude });
+  assistants = server.assistants;
+  hasAskedForKey = false;
+  picker.replaceChildren(...assistants.map(({ name }) => new Option(name, name, false, name === chosenName.get())));
+  picker.hidden = !assistants.length;
+  byId("change-key").hidden = !hasKey();
+  byId("skip").hidden = document.querySelector("main").hidden = false;
+  showAssistant();
+  return [];
+});
+
+function showAssistant() {
+  session.assistant = assistants.find(({ name }) => name === picker.value);
+  showChat();
+  showView();
 }
 
-async function loadCollections(preferred) {
-  try {
-    showCollections((await call("v1/collections")).collections, preferred);
-  } catch (error) {
-    // The read-only key may search a collection but not list them.
-    allowAnyCollection(preferred);
-    if (error.status !== 403) throw error;
-  }
-}
-
-function askForKey(problem) {
-  byId("key-error").textContent = problem;
-  byId("forget-key").hidden = !hasKey();
-  byId("change-key").hidden = false;
-  if (!dialog.open) dialog.showModal();
-}
-
+document.documentElement.lang = language;
+document.title = words.title;
+picker.ariaLabel = picker.title = words.assistant;
+picker.addEventListener("change", () => {
+  chosenName.set(picker.value);
+  showAssistant();
+});
+Object.assign(byId("change-key"), { textContent: words.key, onclick: () => askForKey(connect) });
+Object.assign(byId("skip"), {
+  textContent: words.skip,
+  onclick() {
+    goTo("chat");
+    focusMessage();
+  },
+});
+window.addEventListener("key-wanted", () => askForKey(connect));
 window.addEventListener("key-refused", () => {
-  const problem = hasKey() ? "That key was refused." : "";
-  forgetKey();
-  askForKey(problem);
+  // Once: someone who closed the prompt does not get it back at each keystroke.
+  if (!hasAskedForKey) askForKey(connect, hasKey() ? words.keyRefused : "");
+  hasAskedForKey = true;
 });
-dialog.addEventListener("submit", ({ target: form }) => {
-  setKey(form.elements.key.value.trim());
-  form.reset();
-  connect();
-});
-byId("change-key").addEventListener("click", () => askForKey(""));
-byId("forget-key").addEventListener("click", () => {
-  forgetKey();
-  location.reload();
-});
-
-byId("change-key").hidden = !hasKey();
+acceptDrops(() => goTo("knowledge"));
 connect();

@@ -1,4 +1,4 @@
-"""A page for trying search and chat. Its files hold no data, so they need no key."""
+"""The page on which a support lead runs the bot. Its files hold no data, so they need no key."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,9 +12,10 @@ routes = Routes("server")
 
 # Not `mimetypes`: the system's table can be wrong, and browsers refuse a script of the wrong type.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_ROOT = Path(__file__).parents[1] / "console"
 _FILES = {
-    path.name: (path.read_bytes(), _TYPES[path.suffix])
-    for path in (Path(__file__).parents[1] / "console").iterdir()
+    path.relative_to(_ROOT).as_posix(): (path.read_bytes(), _TYPES[path.suffix])
+    for path in _ROOT.rglob("*")
     if path.suffix in _TYPES
 }
 _POLICY = (
@@ -46,3 +47,11 @@ async def get_console_file(request: web.Request, file: str) -> Annotated[web.Res
         raise web.HTTPNotFound
     body, content_type = _FILES[file]
     return web.Response(body=body, content_type=content_type, charset="utf-8", headers=_HEADERS)
+
+
+@routes.get("/console/{folder}/{file}", Access.NONE)
+async def get_console_part(
+    request: web.Request, folder: str, file: str
+) -> Annotated[web.Response, Content("*/*")]:
+    """A file of one part of the console."""
+    return await get_console_file(request, f"{folder}/{file}")
