@@ -19,22 +19,32 @@ const VIEWS = {
 };
 const lastView = saved("view", "");
 const links = [...Object.keys(VIEWS), "chat"].map((name) => element("a", { href: `#${name}` }, words.views[name]));
+let drawn;
 
+/** Draws the view afresh, as for another assistant or key. */
 export function showView() {
+  drawn = null;
+  followAddress();
+}
+
+function followAddress() {
   const asked = location.hash.slice(1);
   const usual = session.isReadOnly ? "search" : "knowledge";
   const name = [asked, lastView.get(), usual].find((each) => Object.hasOwn(VIEWS, each));
   lastView.set(name);
   if (!links[0].isConnected) byId("views").append(...links);
-  byId("view").replaceChildren(VIEWS[name]());
-  byId("view").ariaLabel = words.views[name];
+  if (name !== drawn) {
+    byId("view").replaceChildren(VIEWS[name]());
+    Object.assign(byId("view"), { ariaLabel: words.views[name], scrollTop: 0 });
+    drawn = name;
+  }
   document.body.classList.toggle("chatting", asked === "chat");
   for (const link of links) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
 }
 
 export function goTo(name) {
   history.pushState(null, "", `#${name}`);
-  showView();
+  followAddress();
 }
 
-window.addEventListener("hashchange", showView);
+window.addEventListener("hashchange", followAddress);

@@ -15,7 +15,7 @@ let shown;
 export function knowledgeView() {
   const { promise, resolve } = Promise.withResolvers();
   shown = promise;
-  return loaded("div.view.knowledge", async (signal) => {
+  return loaded("div.view", async (signal) => {
     const { collections } = await call("v1/collections", { signal });
     // An assistant's collection comes into being with its first file.
     const names = new Set([session.assistant?.collection, ...collections.map(({ name }) => name)].filter(Boolean));
@@ -29,6 +29,7 @@ export function knowledgeView() {
 function collectionView(names) {
   const picker = element("select", { ariaLabel: common.collection, hidden: names.length < 2 }, options(names.map((name) => [name, name])));
   const status = element("p.notice.good", { role: "status" });
+  const aside = element("p.notice.warn", { role: "status" });
   const list = element("div.stack");
   const refresh = loader(list, (signal) => drawFiles(picker.value, signal, refresh));
   async function take(files) {
@@ -41,10 +42,11 @@ function collectionView(names) {
   }
   picker.addEventListener("change", () => {
     fill(status);
+    fill(aside, session.assistant && picker.value !== session.assistant.collection && words.notUsed(session.assistant.name));
     refresh();
   });
   refresh();
-  return { take, content: [viewHead(words.title, words.help, picker), dropZone(take), status, list] };
+  return { take, content: [viewHead(words.title, words.help, picker), aside, dropZone(take), status, list] };
 }
 
 function dropZone(take) {
@@ -72,7 +74,7 @@ export function acceptDrops(showKnowledge) {
     highlight(false);
     if (!files.length) return;
     event.preventDefault();
-    if (!document.querySelector(".knowledge")) showKnowledge();
+    showKnowledge();
     (await shown).take(files);
   });
 }

@@ -4,6 +4,7 @@ import { localise } from "../shared/language.js";
 export const words = localise({
   title: ["What the bot knows", "챗봇이 아는 내용"],
   help: ["It answers from these files. Open a section to read it.", "챗봇은 이 파일들을 보고 답해요. 항목을 누르면 내용을 볼 수 있어요."],
+  notUsed: [(name) => `${name} does not answer from this collection.`, (name) => `${name} 챗봇은 이 컬렉션을 보고 답하지 않아요.`],
   drop: ["Drop a file here to add or update it", "추가하거나 고칠 파일을 여기에 끌어다 놓으세요"],
   formats: [
     "Word, HWP, PDF, Excel, Markdown and more. Nothing changes until you confirm.",

@@ -1,5 +1,6 @@
 // One chart in three bands that share their days, since a share, a count and a cost share no scale.
 
+import { thumbIcon } from "../chat/thumbs.js";
 import { element } from "../shared/dom.js";
 import { day, dollars, number, percent } from "../shared/format.js";
 import { words } from "./words.js";
@@ -23,7 +24,12 @@ export function drawChart(days) {
     { ariaLabel: words.chart },
     BANDS.map((band) => drawBand(band, days, ...totals[band.name])),
     element("div.axis", { ariaHidden: "true" }, [...dates].map(({ date }) => element("span", {}, day(date)))),
-    element("details", {}, element("summary", {}, words.asTable), table(days)),
+    element(
+      "footer",
+      {},
+      element("details", {}, element("summary", {}, words.asTable), table(days)),
+      element("div.inline", {}, ["up", "down"].map((thumb) => [thumbIcon(thumb), number(sum(`thumbs_${thumb}`))])),
+    ),
   );
 }
 

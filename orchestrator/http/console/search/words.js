@@ -42,7 +42,7 @@ export const words = localise({
   facets: ["Counts", "분류별 개수"],
   more: ["Options", "고급 설정"],
   mode: ["Search by", "검색 방식"],
-  modes: { hybrid: ["Words and meaning", "낱말과 의미"], keyword: ["Words", "낱말"], vector: ["Meaning", "의미"] },
+  modes: { hybrid: ["Both", "낱말과 의미"], keyword: ["Words", "낱말"], vector: ["Meaning", "의미"] },
   pageSize: ["On a page", "쪽당 개수"],
   rerank: ["Rerank", "재정렬"],
   dropWeak: ["Drop weak hits", "약한 결과 빼기"],
@@ -74,5 +74,11 @@ export const words = localise({
   signals: { keyword: ["Words", "낱말"], vector: ["Meaning", "의미"], rerank: ["Rerank", "재정렬"] },
   score: ["Score", "점수"],
   phrasing: ["phrasing", "질문 표현"],
-  adjustments: { recent: ["newer", "최신"], near: ["nearer", "근거리"] },
+  adjustments: {
+    recent: ["newer", "최신"],
+    near: ["nearer", "근거리"],
+    role: ["not the thing itself", "본품 아님"],
+    model_number: ["another model", "다른 모델"],
+    article: ["another article", "다른 조항"],
+  },
 });
