@@ -13,6 +13,9 @@ const FILES_SHOWN_OPEN = 2;
 const SECTIONS_AT_ONCE = 50;
 const PREVIEW_CHARS = 300;
 
+// Whether each file was left open, so that the list stays as it was after a change.
+const unfolded = new Map();
+
 export async function drawFiles(collection, signal, refresh) {
   const { files } = await call(path`v1/collections/${collection}/files`, { signal }).catch((error) => {
     if (error.status === 404) return { files: [] };
@@ -22,7 +25,8 @@ export async function drawFiles(collection, signal, refresh) {
   return files.map((file) => drawFile(collection, file, files.length <= FILES_SHOWN_OPEN, refresh));
 }
 
-function drawFile(collection, { source, sections }, open, refresh) {
+function drawFile(collection, { source, sections }, startsOpen, refresh) {
+  const place = `${collection}/${source}`;
   const name = source === WRITTEN_ANSWERS ? words.writtenAnswers : source || words.noFile;
   const rows = element("div.rows");
   const showSections = loader(rows, (signal) =>
@@ -41,9 +45,13 @@ function drawFile(collection, { source, sections }, open, refresh) {
       remove: () => call(path`v1/collections/${collection}/files`, { method: "DELETE", query: { source } }),
       then: refresh,
     });
+  function ontoggle({ target: { open } }) {
+    unfolded.set(place, open);
+    if (open) showSections();
+  }
   return element(
     "details.card.file",
-    { open, ontoggle: ({ target }) => target.open && showSections() },
+    { open: unfolded.get(place) ?? startsOpen, ontoggle },
     element("summary", {}, element("strong", {}, name), element("span.muted", {}, words.sections(sections))),
     rows,
     source && element("footer", {}, button(words.removeFile, askToRemove, ".quiet")),

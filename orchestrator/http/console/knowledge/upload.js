@@ -48,6 +48,7 @@ function drawPreview(preview) {
     ),
     listed("warn", words.warnings, preview.warnings),
     listed("internal", `${words.internal}. ${words.internalHelp}`, preview.kept_internal),
+    preview.removed.length > 0 && element("p.notice.warn", {}, words.pinsGo),
     // What would be lost comes first.
     kinds.toReversed().map((kind) => preview[kind].map((section) => drawChange(kind, section, preview[kind].length <= SECTIONS_SHOWN_OPEN))),
     preview.notes.map((note) => element("small.muted", {}, note)),

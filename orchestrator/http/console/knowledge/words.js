@@ -52,6 +52,10 @@ export const words = localise({
   internal: ["Kept internal", "내부용으로 제외"],
   internalHelp: ["The bot never sees these.", "챗봇은 이 내용을 보지 못해요."],
   warnings: ["Check these places", "확인이 필요한 곳"],
+  pinsGo: [
+    "Questions linked to a removed section go with it. A section with a new heading counts as a new one.",
+    "삭제되는 항목에 연결한 질문은 함께 사라져요. 제목을 바꾼 항목은 새 항목으로 봐요.",
+  ],
   before: ["Before", "이전"],
   after: ["After", "이후"],
   confirm: ["Confirm", "확인하고 반영"],

@@ -71,6 +71,7 @@ function share(name, value, hits) {
 function adjustments({ adjustments, distance_km: km, phrasing }) {
   const added = Object.entries(adjustments)
     .filter(([, value]) => Math.abs(value) >= LEAST_ADJUSTMENT)
+    .sort(([a], [b]) => a.localeCompare(b))
     .map(([name, value]) => `${words.adjustments[name] ?? name} ${value > 0 ? "+" : "−"}${Math.abs(value).toFixed(2)}`);
   return [phrasing !== null && `${words.phrasing} ${phrasing.toFixed(3)}`, ...added, km !== null && `${km.toFixed(1)} km`].filter(Boolean).join(" · ");
 }

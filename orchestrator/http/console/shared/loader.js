@@ -36,12 +36,13 @@ export function loaded(selector, load) {
 
 export function problem(error, retry) {
   const needsKey = [401, 403].includes(error.status);
+  const mayWorkAgain = retry && !needsKey && ![400, 413].includes(error.status);
   return element(
     "div.error",
     { role: "alert" },
     element("p", {}, error.message, error.detail && element("small", { lang: "en" }, error.detail)),
     needsKey && button(words.enterKey, () => window.dispatchEvent(new Event("key-wanted"))),
-    !needsKey && retry && button(words.retry, () => retry()),
+    mayWorkAgain && button(words.retry, () => retry()),
   );
 }
 

@@ -67,7 +67,7 @@ def test_from_an_upload_to_a_corrected_answer(page, claude, client):
     expect(say(page, "노쇼 당했어요").locator(".answer")).to_contain_text("고객센터에서 신고")
 
     pick_file(page, "broken.docx", b"not a document")
-    expect(dialog.get_by_role("alert")).to_contain_text("broken.docx")
+    expect(dialog.get_by_role("alert")).to_contain_text("the file is damaged")
     press(dialog, "Close")
     press(page, "Remove this file")
     press(dialog, "Remove")
@@ -116,7 +116,7 @@ def test_an_answer_is_written_for_part_of_a_group_and_the_rest_is_dismissed(page
 def test_conversations_are_counted_filtered_read_and_exported(page, server, claude):
     good = server.send("reviewed", "a", "u-1", "헬멧도 주나요?")
     claude.always("specialist", NOT_FOUND)
-    poor = server.send("reviewed", "b/?", "u-2", f"=1+1 자전거 {MARKUP}")
+    poor = server.send("reviewed", "b", "u&2", f"=1+1 자전거 {MARKUP}")
     server.http.put(f"/v1/assistants/reviewed/replies/{poor['id']}/feedback", json={"thumb": "down"})
     claude.reset()
     choose(page, "reviewed")
