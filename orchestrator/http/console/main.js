@@ -18,7 +18,10 @@ let hasAskedForKey = false;
 const connect = loader(byId("connection"), async (signal) => {
   const [server, isReadOnly] = await Promise.all([
     call("v1/assistants", { signal }),
-    call("v1/collections", { signal }).then(() => false, (error) => error.status === 403),
+    call("v1/collections", { signal }).then(
+      () => false,
+      (error) => error.status === 403,
+    ),
   ]);
   Object.assign(session, { isReadOnly, hasClaude: server.claude });
   assistants = server.assistants;

@@ -46,7 +46,12 @@ function source(cited, answer, collection) {
 function details({ usage, timings_ms: { total, ...steps } }) {
   const cost = usage.claude_calls > 0 && usage.cost_usd !== null && dollars(usage.cost_usd);
   const rows = [...Object.entries(steps), ["total", total]].map(([step, ms]) =>
-    element("div", {}, element("dt", {}, step.replaceAll("_", " ")), element("dd", {}, bar(ms / total || 0), duration(ms))),
+    element(
+      "div",
+      {},
+      element("dt", {}, step.replaceAll("_", " ")),
+      element("dd", {}, bar(ms / total || 0), duration(ms)),
+    ),
   );
   return element(
     "details",

@@ -35,7 +35,12 @@ export class Thread {
   async ask(message) {
     const running = (this.#running = new AbortController());
     const answer = element("p.answer.pending");
-    const card = element("article.reply", { ariaBusy: "true" }, answer, button(words.stop, () => running.abort(), ".stop"));
+    const card = element(
+      "article.reply",
+      { ariaBusy: "true" },
+      answer,
+      button(words.stop, () => running.abort(), ".stop"),
+    );
     this.view.querySelector(".hint")?.remove();
     this.view.append(drawQuestion(message), card);
     this.scrollToLast();
@@ -52,7 +57,9 @@ export class Thread {
       return true;
     } catch (error) {
       // Half an answer must not stand as if it were whole.
-      card.replaceWith(element("article.reply", {}, running.signal.aborted ? element("p.muted", {}, words.stopped) : problem(error)));
+      card.replaceWith(
+        element("article.reply", {}, running.signal.aborted ? element("p.muted", {}, words.stopped) : problem(error)),
+      );
       return false;
     } finally {
       this.#running = null;
@@ -72,10 +79,13 @@ export class Thread {
   }
 
   #history() {
-    return this.#turns.get().slice(-HISTORY_TURNS).flatMap(({ message, reply }) => [
-      { role: "user", content: message },
-      { role: "assistant", content: reply.answer },
-    ]);
+    return this.#turns
+      .get()
+      .slice(-HISTORY_TURNS)
+      .flatMap(({ message, reply }) => [
+        { role: "user", content: message },
+        { role: "assistant", content: reply.answer },
+      ]);
   }
 
   #draw() {

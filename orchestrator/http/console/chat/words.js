@@ -3,7 +3,10 @@ import { localise } from "../shared/language.js";
 
 export const words = localise({
   title: ["Try the bot", "챗봇과 대화해 보기"],
-  opening: ["Ask as a customer would. Each answer shows where it came from.", "고객처럼 물어보세요. 답변마다 근거를 보여 드려요."],
+  opening: [
+    "Ask as a customer would. Each answer shows where it came from.",
+    "고객처럼 물어보세요. 답변마다 근거를 보여 드려요.",
+  ],
   noClaude: ["No Claude key is set, so answers are quotations.", "Claude 키가 없어서 문서를 그대로 인용해 답해요."],
   noAssistant: ["There is no assistant to chat with.", "대화할 챗봇이 없어요."],
   message: ["Message", "메시지"],

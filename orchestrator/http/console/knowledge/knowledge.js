@@ -27,7 +27,11 @@ export function knowledgeView() {
 }
 
 function collectionView(names) {
-  const picker = element("select", { ariaLabel: common.collection, hidden: names.length < 2 }, options(names.map((name) => [name, name])));
+  const picker = element(
+    "select",
+    { ariaLabel: common.collection, hidden: names.length < 2 },
+    options(names.map((name) => [name, name])),
+  );
   const status = element("p.notice.good", { role: "status" });
   const aside = element("p.notice.warn", { role: "status" });
   const list = element("div.stack");
@@ -42,7 +46,10 @@ function collectionView(names) {
   }
   picker.addEventListener("change", () => {
     fill(status);
-    fill(aside, session.assistant && picker.value !== session.assistant.collection && words.notUsed(session.assistant.name));
+    fill(
+      aside,
+      session.assistant && picker.value !== session.assistant.collection && words.notUsed(session.assistant.name),
+    );
     refresh();
   });
   refresh();
@@ -57,7 +64,13 @@ function dropZone(take) {
     input.value = "";
   });
   const text = element("div", {}, element("strong", {}, words.drop), element("p.muted", {}, words.formats));
-  return element("div.drop-zone", {}, text, button(words.choose, () => input.click(), ".primary"), input);
+  return element(
+    "div.drop-zone",
+    {},
+    text,
+    button(words.choose, () => input.click(), ".primary"),
+    input,
+  );
 }
 
 /** Takes a file that is dropped anywhere on the page. `showKnowledge` brings up this view. */

@@ -12,7 +12,12 @@ export const allPhrasings = (section) => Object.keys(words.kinds).flatMap((kind)
 export function phrasingsEditor(address, section, onChange) {
   const lists = element("div.stack");
   const outcome = element("div.outcome");
-  const input = element("input", { required: true, maxLength: PHRASING_CHARS, ariaLabel: words.newPhrasing, placeholder: words.newPhrasing });
+  const input = element("input", {
+    required: true,
+    maxLength: PHRASING_CHARS,
+    ariaLabel: words.newPhrasing,
+    placeholder: words.newPhrasing,
+  });
 
   async function change(body) {
     try {
@@ -26,12 +31,26 @@ export function phrasingsEditor(address, section, onChange) {
   }
   function chip(text, isPinned) {
     const onclick = () => change({ remove: [text] });
-    return element("li.chip", {}, text, isPinned && element("button.quiet", { type: "button", ariaLabel: words.unlink(text), onclick }, "×"));
+    return element(
+      "li.chip",
+      {},
+      text,
+      isPinned && element("button.quiet", { type: "button", ariaLabel: words.unlink(text), onclick }, "×"),
+    );
   }
   function show(current) {
     const kinds = Object.entries(words.kinds).filter(([kind]) => current[kind].length);
     const draw = ([kind, label]) =>
-      element("div", {}, element("p.muted", {}, label), element("ul.chips", {}, current[kind].map((text) => chip(text, kind === "pinned_phrasings"))));
+      element(
+        "div",
+        {},
+        element("p.muted", {}, label),
+        element(
+          "ul.chips",
+          {},
+          current[kind].map((text) => chip(text, kind === "pinned_phrasings")),
+        ),
+      );
     fill(lists, kinds.map(draw));
   }
   function onsubmit(event) {

@@ -46,4 +46,7 @@ function drawText(section, quotes) {
   ];
 }
 
-const quoted = (note, quotes) => [element("p.muted", {}, note), quotes.map((quote) => element("blockquote.prose", {}, quote))];
+const quoted = (note, quotes) => [
+  element("p.muted", {}, note),
+  quotes.map((quote) => element("blockquote.prose", {}, quote)),
+];

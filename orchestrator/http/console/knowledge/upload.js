@@ -17,7 +17,12 @@ export async function upload(collection, file, onStored) {
   const closed = new AbortController();
   let unconfirmed;
   const content = loaded("div.stack", async () => {
-    const preview = await call(address, { file, query: { file_name: file.name }, signal: closed.signal, seconds: LONG_SECONDS });
+    const preview = await call(address, {
+      file,
+      query: { file_name: file.name },
+      signal: closed.signal,
+      seconds: LONG_SECONDS,
+    });
     unconfirmed = `${address}/${preview.id}`;
     async function submit() {
       unconfirmed = null;
@@ -50,7 +55,11 @@ function drawPreview(preview) {
     listed("internal", `${words.internal}. ${words.internalHelp}`, preview.kept_internal),
     preview.removed.length > 0 && element("p.notice.warn", {}, words.pinsGo),
     // What would be lost comes first.
-    kinds.toReversed().map((kind) => preview[kind].map((section) => drawChange(kind, section, preview[kind].length <= SECTIONS_SHOWN_OPEN))),
+    kinds
+      .toReversed()
+      .map((kind) =>
+        preview[kind].map((section) => drawChange(kind, section, preview[kind].length <= SECTIONS_SHOWN_OPEN)),
+      ),
     preview.notes.map((note) => element("small.muted", {}, note)),
   ];
 }
@@ -61,14 +70,25 @@ function listed(tone, title, lines) {
 }
 
 function drawChange(kind, section, open) {
-  const summary = element("summary", {}, badge(words.changes[kind], TONES[kind]), element("strong", {}, section.title || section.id));
+  const summary = element(
+    "summary",
+    {},
+    badge(words.changes[kind], TONES[kind]),
+    element("strong", {}, section.title || section.id),
+  );
   const body = kind === "changed" ? sideBySide(section) : element("p.prose", {}, section.text);
   return element(`details.card.change.${kind}`, { open }, summary, body);
 }
 
 function sideBySide({ title, text, previous_title, previous_text }) {
-  const [before, after] = title === previous_title ? [previous_text, text] : [`${previous_title}\n${previous_text}`, `${title}\n${text}`];
+  const [before, after] =
+    title === previous_title ? [previous_text, text] : [`${previous_title}\n${previous_text}`, `${title}\n${text}`];
   const side = (name, own, other) =>
-    element(`div.${name}`, {}, element("small.muted", {}, words[name]), element("p.prose", {}, markedAgainst(own, other)));
+    element(
+      `div.${name}`,
+      {},
+      element("small.muted", {}, words[name]),
+      element("p.prose", {}, markedAgainst(own, other)),
+    );
   return element("div.sides", {}, side("before", before, after), side("after", after, before));
 }

@@ -3,8 +3,14 @@ import { localise } from "../shared/language.js";
 
 export const words = localise({
   title: ["What the bot knows", "챗봇이 아는 내용"],
-  help: ["It answers from these files. Open a section to read it.", "챗봇은 이 파일들을 보고 답해요. 항목을 누르면 내용을 볼 수 있어요."],
-  notUsed: [(name) => `${name} does not answer from this collection.`, (name) => `${name} 챗봇은 이 컬렉션을 보고 답하지 않아요.`],
+  help: [
+    "It answers from these files. Open a section to read it.",
+    "챗봇은 이 파일들을 보고 답해요. 항목을 누르면 내용을 볼 수 있어요.",
+  ],
+  notUsed: [
+    (name) => `${name} does not answer from this collection.`,
+    (name) => `${name} 챗봇은 이 컬렉션을 보고 답하지 않아요.`,
+  ],
   drop: ["Drop a file here to add or update it", "추가하거나 고칠 파일을 여기에 끌어다 놓으세요"],
   formats: [
     "Word, HWP, PDF, Excel, Markdown and more. Nothing changes until you confirm.",
@@ -24,7 +30,10 @@ export const words = localise({
     (name) => `챗봇이 더는 “${name}” 내용으로 답하지 않고, 연결해 둔 질문도 함께 사라져요.`,
   ],
 
-  onlyQuotes: ["The whole text cannot be shown. This is what was quoted:", "전체 내용은 볼 수 없어요. 인용한 부분은 다음과 같아요."],
+  onlyQuotes: [
+    "The whole text cannot be shown. This is what was quoted:",
+    "전체 내용은 볼 수 없어요. 인용한 부분은 다음과 같아요.",
+  ],
   lostQuotes: ["This quote was not found in the section as it is now:", "지금의 항목에서는 이 인용문을 찾지 못했어요."],
   phrasings: ["How people ask for this", "이 항목을 찾는 질문 표현"],
   kinds: {
@@ -41,13 +50,12 @@ export const words = localise({
   answerText: ["Answer", "답변"],
   save: ["Save", "저장"],
 
-  previewHelp: ["Nothing has changed yet. This is what the file would do.", "아직 아무것도 바뀌지 않았어요. 반영하면 이렇게 바뀌어요."],
+  previewHelp: [
+    "Nothing has changed yet. This is what the file would do.",
+    "아직 아무것도 바뀌지 않았어요. 반영하면 이렇게 바뀌어요.",
+  ],
   noChanges: ["The bot already knows everything in this file.", "이 파일의 내용은 이미 모두 반영되어 있어요."],
-  changes: {
-    added: ["Added", "추가"],
-    changed: ["Changed", "변경"],
-    removed: ["Removed", "삭제"],
-  },
+  changes: { added: ["Added", "추가"], changed: ["Changed", "변경"], removed: ["Removed", "삭제"] },
   unchanged: ["Unchanged", "그대로"],
   internal: ["Kept internal", "내부용으로 제외"],
   internalHelp: ["The bot never sees these.", "챗봇은 이 내용을 보지 못해요."],
@@ -61,6 +69,7 @@ export const words = localise({
   confirm: ["Confirm", "확인하고 반영"],
   stored: [
     (name, { added, changed, removed }) => `${name} is in use: ${added} added, ${changed} changed, ${removed} removed.`,
-    (name, { added, changed, removed }) => `${name} 파일을 반영했어요. 추가 ${added}, 변경 ${changed}, 삭제 ${removed}.`,
+    (name, { added, changed, removed }) =>
+      `${name} 파일을 반영했어요. 추가 ${added}, 변경 ${changed}, 삭제 ${removed}.`,
   ],
 });

@@ -23,12 +23,20 @@ export function drawChart(days) {
     "figure.card.chart",
     { ariaLabel: words.chart },
     BANDS.map((band) => drawBand(band, days, ...totals[band.name])),
-    element("div.axis", { ariaHidden: "true" }, [...dates].map(({ date }) => element("span", {}, day(date)))),
+    element(
+      "div.axis",
+      { ariaHidden: "true" },
+      [...dates].map(({ date }) => element("span", {}, day(date))),
+    ),
     element(
       "footer",
       {},
       element("details", {}, element("summary", {}, words.asTable), table(days)),
-      element("div.inline", {}, ["up", "down"].map((thumb) => [thumbIcon(thumb), number(sum(`thumbs_${thumb}`))])),
+      element(
+        "div.inline",
+        {},
+        ["up", "down"].map((thumb) => [thumbIcon(thumb), number(sum(`thumbs_${thumb}`))]),
+      ),
     ),
   );
 }
@@ -43,18 +51,37 @@ function drawBand({ name, label, format, top }, days, total, note) {
   return element(
     `div.band.${name}`,
     {},
-    element("div.figure", {}, element("span", {}, label), element("strong", {}, format(total)), element("small.muted", {}, note)),
+    element(
+      "div.figure",
+      {},
+      element("span", {}, label),
+      element("strong", {}, format(total)),
+      element("small.muted", {}, note),
+    ),
     element("div.columns", { ariaHidden: "true" }, element("small.muted", {}, highest > 0 && format(highest)), columns),
   );
 }
 
 function table(days) {
-  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  const cells = (each) => [day(each.date), number(each.replies), ...BANDS.map(({ name, format }) => format(each[name]))];
+  const row = (tag, cells) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell) => element(tag, {}, cell)),
+    );
+  const cells = (each) => [
+    day(each.date),
+    number(each.replies),
+    ...BANDS.map(({ name, format }) => format(each[name])),
+  ];
   return element(
     "table",
     {},
     element("thead", {}, row("th", [words.date, words.replies, ...BANDS.map(({ label }) => label)])),
-    element("tbody", {}, days.toReversed().map((each) => row("td", cells(each)))),
+    element(
+      "tbody",
+      {},
+      days.toReversed().map((each) => row("td", cells(each))),
+    ),
   );
 }

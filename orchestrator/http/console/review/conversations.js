@@ -22,7 +22,8 @@ export function conversationList(assistant) {
     element("select", { ariaLabel, onchange: () => refresh() }, options([["", any], ...Object.entries(labels)]));
   const reason = choice(words.reason, words.anyReason, chat.reasons);
   const feedback = choice(words.feedback, words.anyFeedback, chat.thumbs);
-  const filter = () => Object.entries({ ...period, reason: reason.value, feedback: feedback.value }).filter(([, value]) => value);
+  const filter = () =>
+    Object.entries({ ...period, reason: reason.value, feedback: feedback.value }).filter(([, value]) => value);
 
   const list = element("div.card.rows");
   const refresh = loader(list, (signal) =>
@@ -45,7 +46,14 @@ export function conversationList(assistant) {
     }
   }
 
-  const head = element("header.inline", {}, element("h3", {}, words.conversations), reason, feedback, button(words.export, save));
+  const head = element(
+    "header.inline",
+    {},
+    element("h3", {}, words.conversations),
+    reason,
+    feedback,
+    button(words.export, save),
+  );
   const view = element("section.stack.conversations", {}, head, outcome, list);
   function show(...given) {
     [period, timezone] = given;
@@ -60,20 +68,29 @@ function drawLine(assistant, line, timezone) {
   const content = [
     element("strong", {}, line.first_message),
     element("span.chips", {}, thumbs, Object.keys(line.reasons).map(reasonBadge)),
-    element("span.line", {}, [moment(line.last_message_at, timezone), line.user_id, words.turns(line.turns)].join(" · ")),
+    element(
+      "span.line",
+      {},
+      [moment(line.last_message_at, timezone), line.user_id, words.turns(line.turns)].join(" · "),
+    ),
   ];
   return button(content, () => read(assistant, line, timezone), ".row");
 }
 
 function read(assistant, { id, user_id }, timezone) {
   function draw(message) {
-    if (message.role === "user") return [element("small.muted.when", {}, moment(message.created_at, timezone)), drawQuestion(message.content)];
+    if (message.role === "user")
+      return [element("small.muted.when", {}, moment(message.created_at, timezone)), drawQuestion(message.content)];
     // The thumb is the user's, so it is shown and cannot be changed.
-    const thumb = message.feedback && element("span.inline", {}, thumbIcon(message.feedback), chat.thumbs[message.feedback]);
+    const thumb =
+      message.feedback && element("span.inline", {}, thumbIcon(message.feedback), chat.thumbs[message.feedback]);
     return drawReply({ ...message, answer: message.content }, assistant, thumb);
   }
   const thread = loaded("div.thread", async (signal) => {
-    const { messages } = await call(path`v1/assistants/${assistant.name}/conversations/${id}`, { query: { user_id }, signal });
+    const { messages } = await call(path`v1/assistants/${assistant.name}/conversations/${id}`, {
+      query: { user_id },
+      signal,
+    });
     return messages.map(draw);
   });
   openDialog(words.conversationWith(user_id), thread);

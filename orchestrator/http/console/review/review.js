@@ -10,7 +10,9 @@ import { words } from "./words.js";
 
 export function reviewView(assistant) {
   const address = path`v1/assistants/${assistant.name}`;
-  const [since, until] = [words.since, words.until].map((ariaLabel) => element("input", { type: "date", min: "2000-01-01", ariaLabel }));
+  const [since, until] = [words.since, words.until].map((ariaLabel) =>
+    element("input", { type: "date", min: "2000-01-01", ariaLabel }),
+  );
   const period = element("div.inline.period", {}, since, "–", until);
   const head = viewHead(words.title, "", period);
   const conversations = conversationList(assistant);

@@ -11,7 +11,13 @@ const note = (text) => text && element("small.muted", {}, text);
 const tile = (style, label, value, ...rest) =>
   element(`div.card.figure.${style}`, {}, element("span", {}, label), element("strong", {}, value), rest);
 
-function budget({ daily_usd: limit, spent_today_usd: spent, budget_is_spent: isSpent, user_messages, user_window_seconds }) {
+function budget({
+  daily_usd: limit,
+  spent_today_usd: spent,
+  budget_is_spent: isSpent,
+  user_messages,
+  user_window_seconds,
+}) {
   return tile(
     isSpent ? "budget.bad" : "budget",
     words.budget,

@@ -20,7 +20,10 @@ export const words = localise({
 
   budget: ["Spent today", "오늘 쓴 비용"],
   noBudget: ["No daily budget is set.", "하루 예산이 정해져 있지 않아요."],
-  budgetSpent: ["The budget is spent. Until midnight the bot only quotes.", "예산을 다 썼어요. 자정까지는 문서 인용으로만 답해요."],
+  budgetSpent: [
+    "The budget is spent. Until midnight the bot only quotes.",
+    "예산을 다 썼어요. 자정까지는 문서 인용으로만 답해요.",
+  ],
   rateLimit: [
     (messages, seconds) => `Each user may send ${count(messages, "message")} in ${count(seconds, "second")}.`,
     (messages, seconds) => `한 사람이 ${number(seconds)}초에 ${number(messages)}번까지 물을 수 있어요.`,
@@ -30,7 +33,10 @@ export const words = localise({
   noWebhookHelp: ["Nobody is told until a webhook is set.", "웹훅을 설정해야 담당자에게 알림이 가요."],
   delivered: ["Nothing is waiting", "밀린 건 없음"],
   waiting: [(all) => `${number(all)} waiting`, (all) => `${number(all)}건 대기 중`],
-  oldest: [(when) => `The oldest is from ${when}. Sending is retried.`, (when) => `${when}부터 밀려 있어요. 계속 다시 보내요.`],
+  oldest: [
+    (when) => `The oldest is from ${when}. Sending is retried.`,
+    (when) => `${when}부터 밀려 있어요. 계속 다시 보내요.`,
+  ],
 
   conversations: ["Conversations", "대화 목록"],
   reason: ["Outcome", "결과"],

@@ -10,7 +10,8 @@ export function collectionField(initial, onchange) {
   const preferred = session.assistant?.collection ?? "";
   const properties = { ariaLabel: words.collection, className: "collection", onchange };
   // The read-only key may search a collection but not list them.
-  if (session.isReadOnly) return { view: element("input", { ...properties, value: initial || preferred }), async update() {} };
+  if (session.isReadOnly)
+    return { view: element("input", { ...properties, value: initial || preferred }), async update() {} };
 
   const view = element("select", properties);
   /** Lists the collections again. If the chosen one is gone, another takes its place. */
@@ -18,7 +19,9 @@ export function collectionField(initial, onchange) {
     const { collections } = await call("v1/collections", { signal });
     const names = collections.map(({ name }) => name);
     const chosen = [view.value, initial, preferred, names[0]].find((name) => names.includes(name));
-    view.replaceChildren(...options(collections.map(({ name, documents }) => [name, `${name} (${number(documents)})`])));
+    view.replaceChildren(
+      ...options(collections.map(({ name, documents }) => [name, `${name} (${number(documents)})`])),
+    );
     view.value = chosen;
   }
   return { view, update };

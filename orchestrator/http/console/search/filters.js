@@ -11,7 +11,11 @@ export function filterRows(filters, keys, onChange) {
 
   function drawRow(filter) {
     const names = new Set([...keys.map(({ name }) => name), filter.key]);
-    const key = element("select", { ariaLabel: words.filterKey, value: filter.key }, options([...names].map((name) => [name, name])));
+    const key = element(
+      "select",
+      { ariaLabel: words.filterKey, value: filter.key },
+      options([...names].map((name) => [name, name])),
+    );
     const operator = element("select", { ariaLabel: words.filterOperator });
     const value = element("input", { ariaLabel: words.filterValue, placeholder: words.value, value: filter.text });
     const fault = element("small.fault", { role: "status" });

@@ -11,14 +11,27 @@ const FOLDED_CHARS = 60;
 const LEAST_ADJUSTMENT = 0.005;
 
 /** The stages that ran. */
-export const signalsOf = (hits) => Object.keys(words.signals).filter((name) => hits.some((hit) => hit.signals[name] !== null));
+export const signalsOf = (hits) =>
+  Object.keys(words.signals).filter((name) => hits.some((hit) => hit.signals[name] !== null));
 
 export function drawHits(hits, search) {
   const names = signalsOf(hits);
   return hits.map((hit) => {
     const final = element("div.final", {}, element("dt", {}, words.score), element("dd", {}, hit.score.toFixed(2)));
-    const scores = names.length > 0 && element("dl.scores", {}, names.map((name) => signal(name, hit, hits)), final);
-    return element("li.hit", {}, content(hit, search), element("div", {}, scores, element("p.adjustments", {}, adjustments(hit.signals))));
+    const scores =
+      names.length > 0 &&
+      element(
+        "dl.scores",
+        {},
+        names.map((name) => signal(name, hit, hits)),
+        final,
+      );
+    return element(
+      "li.hit",
+      {},
+      content(hit, search),
+      element("div", {}, scores, element("p.adjustments", {}, adjustments(hit.signals))),
+    );
   });
 }
 
@@ -46,8 +59,18 @@ function content(hit, { state, change, require }) {
 function tags(metadata, require) {
   function tag(key, value, isInList) {
     const isScalar = typeof value !== "object";
-    const properties = { type: "button", title: words.filterBy, disabled: !isScalar, onclick: () => require(key, value, isInList) };
-    return element("button.tag", properties, element("span.muted", {}, key), ` ${isScalar ? value : JSON.stringify(value)}`);
+    const properties = {
+      type: "button",
+      title: words.filterBy,
+      disabled: !isScalar,
+      onclick: () => require(key, value, isInList),
+    };
+    return element(
+      "button.tag",
+      properties,
+      element("span.muted", {}, key),
+      ` ${isScalar ? value : JSON.stringify(value)}`,
+    );
   }
   return Object.entries(metadata)
     .sort(([a], [b]) => a.localeCompare(b))
@@ -73,5 +96,11 @@ function adjustments({ adjustments, distance_km: km, phrasing }) {
     .filter(([, value]) => Math.abs(value) >= LEAST_ADJUSTMENT)
     .sort(([a], [b]) => a.localeCompare(b))
     .map(([name, value]) => `${words.adjustments[name] ?? name} ${value > 0 ? "+" : "−"}${Math.abs(value).toFixed(2)}`);
-  return [phrasing !== null && `${words.phrasing} ${phrasing.toFixed(3)}`, ...added, km !== null && `${km.toFixed(1)} km`].filter(Boolean).join(" · ");
+  return [
+    phrasing !== null && `${words.phrasing} ${phrasing.toFixed(3)}`,
+    ...added,
+    km !== null && `${km.toFixed(1)} km`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }

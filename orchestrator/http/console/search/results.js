@@ -14,7 +14,13 @@ export function drawResults(result, search) {
     element(
       "div.remarks",
       {},
-      similar && element("div.inline", {}, element("strong", {}, words.similarTo(similar.title)), button(words.back, () => search.change({ similar: null }))),
+      similar &&
+        element(
+          "div.inline",
+          {},
+          element("strong", {}, words.similarTo(similar.title)),
+          button(words.back, () => search.change({ similar: null })),
+        ),
       result.keywords_only && element("p.notice.warn", {}, words.keywordsOnly),
       result.unknown_keys.length > 0 && element("p.notice.warn", {}, words.unknownKeys(result.unknown_keys.join(", "))),
       Object.entries(result.facets).map(([key, values]) => values.length > 0 && facet(key, values, search)),
@@ -35,12 +41,24 @@ function head({ total, corrected_query: corrected, conditions, hits }, ms) {
     conditions.map(({ text }) => badge(words.obeyed(text), "good")),
   );
   const columns = signalsOf(hits).map((name) => element(`span.${name}`, {}, words.signals[name]));
-  return element("div.results-head", {}, summary, columns.length > 0 && element("div.scores", { ariaHidden: "true" }, columns, element("span.final", {}, words.score)));
+  return element(
+    "div.results-head",
+    {},
+    summary,
+    columns.length > 0 &&
+      element("div.scores", { ariaHidden: "true" }, columns, element("span.final", {}, words.score)),
+  );
 }
 
 function facet(key, values, { require }) {
-  const chip = ({ value, count }) => button([`${value} `, element("span.muted", {}, number(count))], () => require(key, value), ".chip");
-  return element("div.chips.facet", { role: "group", ariaLabel: key }, element("span.muted", {}, key), values.slice(0, FACET_VALUES).map(chip));
+  const chip = ({ value, count }) =>
+    button([`${value} `, element("span.muted", {}, number(count))], () => require(key, value), ".chip");
+  return element(
+    "div.chips.facet",
+    { role: "group", ariaLabel: key },
+    element("span.muted", {}, key),
+    values.slice(0, FACET_VALUES).map(chip),
+  );
 }
 
 function paging({ hits, total }, { body: { offset, top_k: size, matches_only: matchesOnly }, change }) {
@@ -54,5 +72,14 @@ function paging({ hits, total }, { body: { offset, top_k: size, matches_only: ma
     return element("button", { type: "button", disabled: !isPossible, onclick }, label);
   }
   const range = hits.length > 0 && element("span.muted", {}, `${number(offset + 1)}–${number(end)}`);
-  return (offset > 0 || hasNext) && element("div.inline.paging", {}, turn(words.previous, offset - size, offset > 0), range, turn(words.next, end, hasNext));
+  return (
+    (offset > 0 || hasNext) &&
+    element(
+      "div.inline.paging",
+      {},
+      turn(words.previous, offset - size, offset > 0),
+      range,
+      turn(words.next, end, hasNext),
+    )
+  );
 }

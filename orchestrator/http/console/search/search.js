@@ -19,7 +19,13 @@ const stored = saved("search", { query: "", ...fresh("") });
 
 export function searchView() {
   const state = stored.get();
-  const input = element("input", { type: "search", ariaLabel: words.query, placeholder: words.placeholder, spellcheck: false, value: state.query });
+  const input = element("input", {
+    type: "search",
+    ariaLabel: words.query,
+    placeholder: words.placeholder,
+    spellcheck: false,
+    value: state.query,
+  });
   const collection = collectionField(state.collection, () => prepare());
   const suggestions = suggestionLine((text) => {
     input.value = text;
@@ -54,9 +60,17 @@ export function searchView() {
     const { keys, filters } = ready;
     if (filters.hasFault()) return hint(words.mendFilter);
     const subject = state.similar ? { query: "", similar_to: state.similar.id } : { query: state.query.trim() };
-    const body = { collection: state.collection, ...subject, ...requestOf(state.settings, keys), where: filters.where(), offset: state.offset, highlights: true };
+    const body = {
+      collection: state.collection,
+      ...subject,
+      ...requestOf(state.settings, keys),
+      where: filters.where(),
+      offset: state.offset,
+      highlights: true,
+    };
     suggestions.show(body, signal);
-    if (!(body.query || body.similar_to || body.where || body.sort.length || body.near?.within_km)) return hint(words.start);
+    if (!(body.query || body.similar_to || body.where || body.sort.length || body.near?.within_km))
+      return hint(words.start);
     const start = performance.now();
     const result = await call("v1/search", { body, signal }).catch(async (error) => {
       if (error.status === 404) await followCollections();
@@ -90,5 +104,10 @@ export function searchView() {
   // Without a submit button, Enter does nothing in a form of several fields.
   const submit = element("button", { hidden: true });
   const box = element("div", {}, element("div.query", {}, input, collection.view), suggestions.view);
-  return element("div.search", {}, element("form", { autocomplete: "off", noValidate: true, onsubmit }, submit, box, notice, controls), results);
+  return element(
+    "div.search",
+    {},
+    element("form", { autocomplete: "off", noValidate: true, onsubmit }, submit, box, notice, controls),
+    results,
+  );
 }

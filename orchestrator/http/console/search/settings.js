@@ -5,7 +5,16 @@ import { words } from "./words.js";
 
 const MOST_FACETS = 8;
 const PAGE_SIZES = ["5", "10", "20", "50"];
-export const USUAL_SETTINGS = { sort: "", mode: "hybrid", pageSize: "10", recentKey: "", halfLifeDays: "7", place: "", latitudeKey: "lat", longitudeKey: "lng" };
+export const USUAL_SETTINGS = {
+  sort: "",
+  mode: "hybrid",
+  pageSize: "10",
+  recentKey: "",
+  halfLifeDays: "7",
+  place: "",
+  latitudeKey: "lat",
+  longitudeKey: "lng",
+};
 
 /** The controls edit `settings` in place. */
 export function settingControls(settings, keys, onChange, addFilter) {
@@ -18,12 +27,16 @@ export function settingControls(settings, keys, onChange, addFilter) {
     return element(tag, { ...properties, [kind]: settings[name] ?? "", oninput }, children);
   }
   const select = (name, pairs, properties = {}) => bound(name, "select", properties, options(pairs));
-  const check = (name, title = "") => element("label.check", { title }, bound(name, "input", { type: "checkbox" }), words[name]);
+  const check = (name, title = "") =>
+    element("label.check", { title }, bound(name, "input", { type: "checkbox" }), words[name]);
   const typed = (name, properties = {}) => field(words[name], bound(name, "input", properties));
   const amount = (name) => typed(name, { type: "number", min: 0, step: "any" });
 
   const numeric = keys.filter(({ types }) => types.includes("number")).map(({ name }) => name);
-  const sorts = numeric.flatMap((key) => [[`${key}:asc`, words.ascending(key)], [`${key}:desc`, words.descending(key)]]);
+  const sorts = numeric.flatMap((key) => [
+    [`${key}:asc`, words.ascending(key)],
+    [`${key}:desc`, words.descending(key)],
+  ]);
   const canBePlaced = numeric.length >= 2;
   if (canBePlaced) sorts.push(["distance:asc", words.nearest]);
 
@@ -31,16 +44,35 @@ export function settingControls(settings, keys, onChange, addFilter) {
     "div.folded",
     { hidden: !settings.isUnfolded },
     field(words.mode, select("mode", Object.entries(words.modes))),
-    field(words.pageSize, select("pageSize", PAGE_SIZES.map((size) => [size, size]))),
-    numeric.length > 0 && [field(words.recentKey, select("recentKey", [["", words.none], ...numeric.map((key) => [key, key])])), amount("halfLifeDays")],
-    canBePlaced && [typed("place", { placeholder: "37.56, 126.97" }), amount("withinKm"), amount("halfLifeKm"), typed("latitudeKey"), typed("longitudeKey")],
+    field(
+      words.pageSize,
+      select(
+        "pageSize",
+        PAGE_SIZES.map((size) => [size, size]),
+      ),
+    ),
+    numeric.length > 0 && [
+      field(words.recentKey, select("recentKey", [["", words.none], ...numeric.map((key) => [key, key])])),
+      amount("halfLifeDays"),
+    ],
+    canBePlaced && [
+      typed("place", { placeholder: "37.56, 126.97" }),
+      amount("withinKm"),
+      amount("halfLifeKm"),
+      typed("latitudeKey"),
+      typed("longitudeKey"),
+    ],
     element("div.inline", {}, check("rerank"), check("dropWeak"), check("nearMisses")),
   );
-  const unfold = button(words.more, () => {
-    settings.isUnfolded = folded.hidden;
-    folded.hidden = !folded.hidden;
-    unfold.ariaExpanded = String(settings.isUnfolded);
-  }, ".quiet.unfold");
+  const unfold = button(
+    words.more,
+    () => {
+      settings.isUnfolded = folded.hidden;
+      folded.hidden = !folded.hidden;
+      unfold.ariaExpanded = String(settings.isUnfolded);
+    },
+    ".quiet.unfold",
+  );
   unfold.ariaExpanded = String(!folded.hidden);
 
   const row = element(
@@ -55,7 +87,11 @@ export function settingControls(settings, keys, onChange, addFilter) {
   return [row, folded];
 }
 
-const facetKeys = (keys) => keys.filter(({ types }) => !types.includes("number")).slice(0, MOST_FACETS).map(({ name }) => name);
+const facetKeys = (keys) =>
+  keys
+    .filter(({ types }) => !types.includes("number"))
+    .slice(0, MOST_FACETS)
+    .map(({ name }) => name);
 
 /** The part of a search's body that the settings decide. */
 export function requestOf(settings, keys) {
@@ -68,14 +104,26 @@ export function requestOf(settings, keys) {
     matches_only: !settings.nearMisses,
     sort: settings.sort ? [settings.sort] : [],
     facets: settings.facets ? facetKeys(keys) : [],
-    recent: settings.recentKey ? { key: settings.recentKey, half_life_days: Number(settings.halfLifeDays || USUAL_SETTINGS.halfLifeDays) } : null,
+    recent: settings.recentKey
+      ? { key: settings.recentKey, half_life_days: Number(settings.halfLifeDays || USUAL_SETTINGS.halfLifeDays) }
+      : null,
     near: settings.place.trim() || settings.sort === "distance:asc" ? nearOf(settings) : null,
   };
 }
 
 function nearOf({ place, withinKm = 0, halfLifeKm = 0, latitudeKey, longitudeKey }) {
-  const figures = place.trim().split(/[\s,]+/).map(Number);
+  const figures = place
+    .trim()
+    .split(/[\s,]+/)
+    .map(Number);
   if (figures.length !== 2 || !figures.every(Number.isFinite)) throw new Error(words.badPlace);
   const [latitude, longitude] = figures;
-  return { latitude, longitude, within_km: Number(withinKm), half_life_km: Number(halfLifeKm), latitude_key: latitudeKey, longitude_key: longitudeKey };
+  return {
+    latitude,
+    longitude,
+    within_km: Number(withinKm),
+    half_life_km: Number(halfLifeKm),
+    latitude_key: latitudeKey,
+    longitude_key: longitudeKey,
+  };
 }

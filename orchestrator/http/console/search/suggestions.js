@@ -14,7 +14,10 @@ export function suggestionLine(onPick) {
     const reply = query ? await call("v1/suggest", { body, signal }).catch(() => null) : null;
     if (signal.aborted) return;
     const texts = (reply?.suggestions ?? []).map(({ text }) => text).filter((text) => text !== query);
-    fill(view, texts.map((text) => button(text, () => onPick(text), ".chip")));
+    fill(
+      view,
+      texts.map((text) => button(text, () => onPick(text), ".chip")),
+    );
   }
   return { view, show };
 }

@@ -5,7 +5,10 @@ export const words = localise({
   query: ["Query", "검색어"],
   placeholder: ["Search as you type", "입력하는 대로 검색해요"],
   suggestions: ["Suggestions", "추천 검색어"],
-  start: ["Type a word or a question, or add a filter to browse.", "낱말이나 질문을 입력하거나, 필터를 추가해 둘러보세요."],
+  start: [
+    "Type a word or a question, or add a filter to browse.",
+    "낱말이나 질문을 입력하거나, 필터를 추가해 둘러보세요.",
+  ],
   noCollection: ["There is no collection to search yet.", "아직 검색할 컬렉션이 없어요."],
   dropped: [(name) => `The collection ${name} is gone.`, (name) => `${name} 컬렉션이 삭제되었어요.`],
 

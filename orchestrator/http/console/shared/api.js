@@ -46,7 +46,8 @@ export const path = (parts, ...values) => String.raw({ raw: parts }, ...values.m
 export const call = (address, options = {}) =>
   exchange(address, options, (response) => (response.status === 204 ? null : response.json()));
 
-export const download = (address, query) => exchange(address, { query, seconds: LONG_SECONDS }, (response) => response.blob());
+export const download = (address, query) =>
+  exchange(address, { query, seconds: LONG_SECONDS }, (response) => response.blob());
 
 /** Passes each piece of the answer to `onText`, and returns the whole reply. */
 export function streamReply(address, body, signal, onText) {

@@ -3,7 +3,11 @@ import { problem } from "./loader.js";
 import { words } from "./words.js";
 
 export function openDialog(title, ...content) {
-  const close = element("button.quiet.close", { type: "button", ariaLabel: words.close, onclick: () => dialog.close() }, "×");
+  const close = element(
+    "button.quiet.close",
+    { type: "button", ariaLabel: words.close, onclick: () => dialog.close() },
+    "×",
+  );
   const dialog = element(
     "dialog",
     { ariaLabel: title, onclose: () => dialog.remove() },

@@ -12,6 +12,13 @@ export const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1
 export const duration = (ms) => (ms < 1000 ? `${ms.toFixed(ms < 100 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(2)} s`);
 
 export const moment = (time, timeZone) =>
-  new Date(time).toLocaleString(language, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZone });
+  new Date(time).toLocaleString(language, {
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+    timeZone,
+  });
 
-export const day = (date) => new Date(date).toLocaleDateString(language, { month: "short", day: "numeric", timeZone: "UTC" });
+export const day = (date) =>
+  new Date(date).toLocaleDateString(language, { month: "short", day: "numeric", timeZone: "UTC" });

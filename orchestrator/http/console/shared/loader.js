@@ -17,7 +17,10 @@ export function loader(place, load) {
     place.ariaBusy = "true";
     // What is on screen answers an older request, so it does not stay for long.
     if (!isRetry) timer = setTimeout(() => fill(place, hint(words.loading)), PATIENCE_MS);
-    const { content, error } = await load(signal).then((content) => ({ content }), (error) => ({ error }));
+    const { content, error } = await load(signal).then(
+      (content) => ({ content }),
+      (error) => ({ error }),
+    );
     if (signal.aborted) return;
     clearTimeout(timer);
     place.ariaBusy = "false";

@@ -28,7 +28,8 @@ export function spanOf(quote, text) {
 
 /** The text, with the sentences that `other` lacks marked. */
 export function markedAgainst(text, other) {
-  const sentences = (whole) => [...new Intl.Segmenter("ko", { granularity: "sentence" }).segment(whole)].map((each) => each.segment);
+  const sentences = (whole) =>
+    [...new Intl.Segmenter("ko", { granularity: "sentence" }).segment(whole)].map((each) => each.segment);
   const shared = new Set(sentences(other).map((sentence) => sentence.trim()));
   return sentences(text).map((each) => (!each.trim() || shared.has(each.trim()) ? each : element("mark", {}, each)));
 }

@@ -16,7 +16,11 @@ const asPhrasing = ({ question }) => [...question.replace(/\s+/g, " ")].slice(0,
 export function pickSection(assistant, questions, onTaught) {
   const choices = element("div.choices", { role: "radiogroup", ariaLabel: words.pickTitle });
   const search = loader(choices, async (signal) => {
-    const body = { collection: assistant.collection, query: query.value.trim() || asPhrasing(questions[0]), top_k: SECTIONS_OFFERED };
+    const body = {
+      collection: assistant.collection,
+      query: query.value.trim() || asPhrasing(questions[0]),
+      top_k: SECTIONS_OFFERED,
+    };
     const { hits } = await call("v1/search", { body, signal });
     return hits.length ? hits.map(choice) : hint(words.noSection);
   });
@@ -53,7 +57,10 @@ function teach(assistant, questions, onTaught, { action, title, label, fields, r
   async function submit() {
     const phrasings = lines.value.split("\n").filter((line) => line.trim());
     const body = { ids: questions.map(({ id }) => id), phrasings, ...read() };
-    const lesson = await call(path`v1/assistants/${assistant.name}/unanswered/${action}`, { body, seconds: LONG_SECONDS });
+    const lesson = await call(path`v1/assistants/${assistant.name}/unanswered/${action}`, {
+      body,
+      seconds: LONG_SECONDS,
+    });
     dialog.close();
     onTaught(lesson);
   }

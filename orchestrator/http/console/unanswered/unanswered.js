@@ -15,10 +15,22 @@ export function unansweredView(assistant) {
     const address = path`v1/assistants/${assistant.name}/unanswered/groups`;
     const { groups, not_shown } = await call(address, { signal, seconds: LONG_SECONDS });
     if (!groups.length) return hint(words.empty);
-    return [groups.map(({ questions }) => drawGroup(assistant, questions)), not_shown > 0 && hint(words.notShown(not_shown))];
+    return [
+      groups.map(({ questions }) => drawGroup(assistant, questions)),
+      not_shown > 0 && hint(words.notShown(not_shown)),
+    ];
   });
   refresh();
-  return element("div.view", {}, viewHead(words.title, words.help, button(words.refresh, () => refresh())), list);
+  return element(
+    "div.view",
+    {},
+    viewHead(
+      words.title,
+      words.help,
+      button(words.refresh, () => refresh()),
+    ),
+    list,
+  );
 }
 
 function drawGroup(assistant, questions) {
@@ -42,7 +54,8 @@ function drawGroup(assistant, questions) {
       title: words.dismissTitle,
       warning: words.dismissWarning(chosen()[0].question),
       label: words.dismiss,
-      remove: () => call(path`v1/assistants/${assistant.name}/unanswered/dismiss`, { body: { ids: chosen().map(({ id }) => id) } }),
+      remove: () =>
+        call(path`v1/assistants/${assistant.name}/unanswered/dismiss`, { body: { ids: chosen().map(({ id }) => id) } }),
       then: () => settle(element("p.muted", {}, words.dismissed)),
     });
 
@@ -66,7 +79,12 @@ function drawGroup(assistant, questions) {
 function heading(questions) {
   const times = questions.reduce((sum, { count }) => sum + count, 0);
   const last = Math.max(...questions.map((each) => Date.parse(each.last_asked_at)));
-  const title = element("div", {}, element("h3", {}, questions[0].question), element("small.muted", {}, words.lastAsked(moment(last))));
+  const title = element(
+    "div",
+    {},
+    element("h3", {}, questions[0].question),
+    element("small.muted", {}, words.lastAsked(moment(last))),
+  );
   return element("header", {}, title, badge(words.times(times), times > 1 ? "warn" : "plain"));
 }
 

@@ -10,7 +10,10 @@ export const words = localise({
     (rest) => `${count(rest, "rarer question")} will show as you clear these.`,
     (rest) => `이 질문들을 처리하면 나머지 ${number(rest)}개가 이어서 나와요.`,
   ],
-  times: [(times) => (times === 1 ? "Asked once" : `Asked ${number(times)} times`), (times) => `${number(times)}번 질문`],
+  times: [
+    (times) => (times === 1 ? "Asked once" : `Asked ${number(times)} times`),
+    (times) => `${number(times)}번 질문`,
+  ],
   lastAsked: [(when) => `Last asked ${when}`, (when) => `마지막 질문 ${when}`],
   untick: ["Untick any that ask something else.", "뜻이 다른 질문은 선택을 해제하세요."],
   pick: ["Pick a section", "항목 연결"],
@@ -29,6 +32,12 @@ export const words = localise({
   link: ["Link and try it", "연결하고 확인"],
   save: ["Save and try it", "저장하고 확인"],
   phrasings: ["Questions to remember, one on each line", "기억할 질문 (한 줄에 하나씩)"],
-  privacy: ["These are kept for good, so take out any name or address.", "계속 보관되니 이름이나 주소가 있으면 지워 주세요."],
-  taught: [(title) => `Linked to “${title}”. The bot now replies:`, (title) => `“${title}” 항목에 연결했어요. 이제 이렇게 답해요.`],
+  privacy: [
+    "These are kept for good, so take out any name or address.",
+    "계속 보관되니 이름이나 주소가 있으면 지워 주세요.",
+  ],
+  taught: [
+    (title) => `Linked to “${title}”. The bot now replies:`,
+    (title) => `“${title}” 항목에 연결했어요. 이제 이렇게 답해요.`,
+  ],
 });
