@@ -49,9 +49,9 @@ async def get_console_file(request: web.Request, file: str) -> Annotated[web.Res
     return web.Response(body=body, content_type=content_type, charset="utf-8", headers=_HEADERS)
 
 
-@routes.get("/console/{folder}/{file}", Access.NONE)
+@routes.get("/console/{folder}/{part}", Access.NONE)
 async def get_console_part(
-    request: web.Request, folder: str, file: str
+    request: web.Request, folder: str, part: str
 ) -> Annotated[web.Response, Content("*/*")]:
-    """A file of one part of the console."""
-    return await get_console_file(request, f"{folder}/{file}")
+    """A file in one of the console's folders."""
+    return await get_console_file(request, f"{folder}/{part}")

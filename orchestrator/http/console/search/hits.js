@@ -102,5 +102,5 @@ function adjustments({ adjustments, distance_km: km, phrasing }) {
     km !== null && `${km.toFixed(1)} km`,
   ]
     .filter(Boolean)
-    .join(" · ");
+    .join("\n");
 }

@@ -50,11 +50,11 @@ class WrittenAnswerBody(Body):
 
 @routes.get("/v1/collections/{collection}/files")
 async def list_files(request: web.Request, collection: str) -> Files:
-    """List a collection's files."""
-    sources = await retrieval_for(request).list_sources(collection)
-    return Files(
-        files=[File(source=each.name, sections=each.documents) for each in sources if each.documents]
-    )
+    """List a collection's files. Sections that came from none are last, under the empty source."""
+    client = retrieval_for(request)
+    counts = {each.name: each.documents for each in await client.list_sources(collection)}
+    counts[""] = (await client.get_collection(collection)).documents - sum(counts.values())
+    return Files(files=[File(source=name, sections=count) for name, count in counts.items() if count > 0])
 
 
 @routes.delete("/v1/collections/{collection}/files")

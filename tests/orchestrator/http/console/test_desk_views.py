@@ -4,7 +4,7 @@ import csv
 
 from playwright.sync_api import expect
 
-from tests.orchestrator.http.console.pages import MARKUP, NOT_FOUND, choose, go, press, say
+from tests.orchestrator.http.console.pages import GOODS, MARKUP, NOT_FOUND, choose, go, press, say
 
 POLICY = """## 배송비
 배송비는 보내는 사람이 냅니다. 착불은 쓸 수 없습니다.
@@ -102,6 +102,9 @@ def test_an_answer_is_written_for_part_of_a_group_and_the_rest_is_dismissed(page
     expect(page.get_by_text("No question is waiting.")).to_be_visible()
 
     go(page, "Knowledge")
+    expect(page.locator(".file summary").last).to_have_text(f"Added by a program{len(GOODS) - 1} sections")
+    page.get_by_text("Added by a program").click()
+    expect(page.locator(".file").last.locator(".row")).to_have_count(len(GOODS) - 1)
     page.get_by_text("Answers written here").click()
     page.locator(".row", has_text=written).click()
     press(dialog, "Edit this answer")

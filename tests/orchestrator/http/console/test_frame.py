@@ -50,9 +50,15 @@ def test_a_dismissed_prompt_says_that_a_key_is_needed_and_a_typo_keeps_the_worki
 
 
 def test_a_failed_first_call_is_retried(new_page):
-    page = new_page(prepare=lambda page: page.route("**/v1/assistants", lambda call: call.abort(), times=1))
+    def fail_it(page):
+        page.clock.install()
+        page.route("**/v1/assistants", lambda call: call.abort())
+
+    page = new_page(prepare=fail_it)
     expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached.")
     expect(page.get_by_role("button", name="Send")).to_be_hidden()
+    page.unroute("**/v1/assistants")
+    page.clock.fast_forward(3_000)
     expect(page.get_by_label("Message")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
 
@@ -131,7 +137,7 @@ def test_the_keyboard_reaches_the_message_box_at_once_and_stays_there(page):
 
 def test_on_a_phone_nothing_spills_and_guidance_has_the_screen(new_page):
     page = new_page(viewport={"width": 320, "height": 640}, has_touch=True, is_mobile=True)
-    for view, part in (("Knowledge", ".row"), ("Review", ".chart")):
+    for view, part in (("Knowledge", ".file"), ("Review", ".chart")):
         go(page, view)
         expect(page.locator(part).first).to_be_visible()
         assert not spills(page)

@@ -90,7 +90,9 @@ def test_boosts_distance_unknown_keys_and_a_lost_vector_index_show(page):
     page.get_by_label("Prefer newer").select_option("listed")
     page.get_by_label("Near (latitude").fill("37.56, 126.97")
     page.get_by_label("Prefer nearer").fill("5")
-    expect(page.locator(".adjustments").first).to_have_text(re.compile(r"nearer \+.*newer \+.* 0\.0 km"))
+    expect(page.locator(".adjustments").first).to_have_text(
+        re.compile(r"nearer \+\S+\s+newer \+\S+\s+0\.0 km")
+    )
     page.get_by_label("Within").fill("10")
     expect(titles(page)).to_have_text(["접이식"])
 

@@ -14,6 +14,8 @@ USUAL_VALUES = {
     "id": "c-1",
     "user_id": "u-1",
     "file": "main.js",
+    "folder": "chat",
+    "part": "chat.js",
     "collection": "orchestrator-policy",
 }
 
