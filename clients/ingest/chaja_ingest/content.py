@@ -1,9 +1,8 @@
 """What every reader returns: a document's lines, or a workbook's sheets."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from chaja_ingest.marks import is_marked
@@ -14,7 +13,10 @@ ARTICLE_START = re.compile(r"제 ?\d+ ?조")
 PAGE_LEADER = re.compile(r"[.·…‥]{3} ?\d+ ?$")
 HEADING_CHARS = 80
 QUESTION_CHARS = 160
-QUESTION_LABEL = re.compile(r"(?:Q|질문|Question) ?\d{0,4} ?[.:)] ?\S")
+QUESTION_LABEL = re.compile(
+    r"(?:[\[【(]?(?:Q|질문|문|Question)[ -]?\d{0,4} ?[.:)\]】] ?\S|Q\d{0,3} (?=[\[가-힣]))"
+)
+_ASKING = ("?", "？", "나요", "까요", "인가요", "한가요", "싶어요", "싶습니다", "궁금해요", "궁금합니다")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,8 @@ class Content:
     lines: list[Line] = field(default_factory=list)
     sheets: list[Sheet] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    # Places where the reader may have missed text.
+    warnings: list[str] = field(default_factory=list)
 
 
 def split_lines(text: str, *, level: int = 0, bold: bool = False, size: float = 0) -> list[Line]:
@@ -67,34 +71,12 @@ def margin_marks(lines: Iterable[Line]) -> list[Line]:
     return [Line(line.text, literal=True) for line in lines if is_marked(line.text)]
 
 
-def levels_from_sizes(lines: Iterable[Line]) -> list[Line]:
-    """Where a file has no heading styles, short lines in type larger than the body's are its headings."""
-    lines = list(lines)
-    characters: Counter[float] = Counter()
-    for line in lines:
-        if line.size:
-            characters[line.size] += len(line.text)
-    if not characters or sum(bool(line.level) for line in lines) > 1:
-        return lines
-    body = characters.most_common(1)[0][0]
-    sizes = sorted((size for size in characters if size >= body * 1.12), reverse=True)
-    levels = {size: level for level, size in enumerate(sizes, 2)}
-    return [
-        replace(line, level=levels[line.size])
-        if line.size in levels and not line.level and could_be_heading(line.text)
-        else line
-        for line in lines
-    ]
-
-
 def is_sentence(text: str) -> bool:
     return text.endswith((".", ",", "니다", "한다", "된다", "있다", "없다", "세요", "어요", "해요"))
 
 
 def is_question(text: str) -> bool:
-    return len(text) <= QUESTION_CHARS and text.rstrip(".").endswith(
-        ("?", "？", "나요", "까요", "인가요", "한가요")
-    )
+    return len(text) <= QUESTION_CHARS and text.rstrip(".").endswith(_ASKING)
 
 
 def is_short(text: str, limit: int = HEADING_CHARS) -> bool:

@@ -104,6 +104,7 @@ class Splitter:
             published_columns=chosen.publish,
         )
         parts.left_out += content.left_out
+        parts.warnings += content.warnings
         found = {each.name: getattr(parts, each.name) for each in fields(parts)}
         return Ingested(**found, source=source, settings=settings, sections=sections, columns=columns)
 

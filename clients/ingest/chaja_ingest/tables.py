@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
-from chaja_ingest.content import ARTICLE_START, Line, is_short
+from chaja_ingest.content import ARTICLE_START, Line, could_be_heading, is_short
 from chaja_ingest.text import tidy
 
 # A merged cell is the same list in every place that it spans.
@@ -12,6 +13,7 @@ Cell = list[Line]
 
 _LAYOUT_CELL_CHARS = 200
 _NAME_CHARS = 30
+_BANNER_NUMBER = re.compile(r"(?:\d{1,2}|[Ⅰ-Ⅻ])\.?|(?:붙임|별첨|별표|참고|서식) ?\d{0,2}|제 ?\d+ ?[장절조]")
 # A table of two columns and no more rows than this reads well without its header.
 _SHORT_TABLE = 5
 
@@ -22,10 +24,21 @@ def table_lines(rows: Sequence[Sequence[Cell]]) -> list[Line]:
     if all(_filled(row) <= 1 for row in rows) or any(map(_holds_sections, cells)):
         return [line for cell in cells for line in cell]
     rows = [row for row in rows if any(row)]
+    if len(rows) == 1 and (banner := _banner(rows[0])):
+        return [banner]
     start = next(index for index, row in enumerate(rows) if _filled(row) > 1)
     body = start + _header_height(rows[start:])
     names = _names(rows[start:body])
     return [_line(row, names if index >= body and _filled(row) > 1 else []) for index, row in enumerate(rows)]
+
+
+def _banner(row: Sequence[Cell]) -> Line | None:
+    """A heading that is drawn as a box with its number, and another with its words."""
+    number, title, *rest = {id(cell): cell for cell in row if cell}.values()
+    if rest or not _BANNER_NUMBER.fullmatch(_text(number)) or not could_be_heading(_text(title)):
+        return None
+    label = _text(number)
+    return replace(title[0], text=f"{label}{'.' * (len(label) < 3 and label.isnumeric())} {_text(title)}")
 
 
 def _filled(row: Sequence[Cell]) -> int:
@@ -51,12 +64,14 @@ def _header_height(rows: Sequence[Sequence[Cell]]) -> int:
     first, width = rows[0], sum(map(bool, rows[0])) + (not rows[0][0])
     if len(rows) < 2 or (max(map(_filled, rows)) < 3 and len(rows) <= _SHORT_TABLE):
         return 0
+    names = list(map(_text, first))
+    if not all(is_short(name, _NAME_CHARS) for name in names):
+        return 0
     is_bold = [all(line.bold for cell in row for line in cell) for row in rows[:3]]
     if not is_bold[0] or (all(is_bold[:3]) and len(rows) > 2):
-        names = list(map(_text, first))
         below = [{_shape(_text(row[at])) for row in rows[1:] if at < len(row)} for at in range(len(first))]
         is_data = any(
-            not is_short(name, _NAME_CHARS) or (name and _shape(name) in shapes and re.search(r"\d", name))
+            _shape(name) in shapes and re.search(r"\d", name)
             for name, shapes in zip(names, below, strict=True)
         )
         # Names in the first column, as in a form, are bold or have an empty cell beside them.

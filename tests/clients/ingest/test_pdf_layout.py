@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.clients.ingest.pdfs import korean_pdf, letters, rule, table, text, width
-from tests.clients.ingest.reading import sections
+from tests.clients.ingest.reading import drafts, sections
 
 
 @pytest.fixture
@@ -86,3 +86,25 @@ def test_contents_with_page_numbers_go_and_an_article_that_lost_its_unit_is_foun
     lines = [*contents, "제1조(대여) 빌린다.", "제2 (반납) 돌려준다."]
     page = [text(50, 700 - 20 * at, line) for at, line in enumerate(lines)]
     assert read(page) == {"제1조(대여)": "빌린다.", "제2조(반납)": "돌려준다."}
+
+
+def test_a_list_in_a_table_without_level_rules_keeps_its_values(tmp_path):
+    page = [rule(50, y, 350, y) for y in (700, 500)] + [rule(x, 500, x, 700) for x in (50, 250, 350)]
+    fines = {"가. 연체": "경고", "나. 낙서": "변상", "다. 분실": "변상", "라. 절도": "제명"}
+    for at, (offence, fine) in enumerate(fines.items()):
+        page += [text(54, 680 - 40 * at, offence), text(254, 675 - 40 * at, fine)]
+    found = sections(tmp_path / "a.pdf", korean_pdf(page))
+    assert found["a"].splitlines() == [f"| {offence} | {fine} |" for offence, fine in fines.items()]
+
+
+def test_text_beyond_the_edge_of_the_page_stays_out(tmp_path):
+    page = [text(50, 700, "주차는 무료입니다."), text(700, 700, "잘라 낸 글입니다.")]
+    assert sections(tmp_path / "a.pdf", korean_pdf(page)) == {"a": "주차는 무료입니다."}
+
+
+def test_a_page_of_letters_drawn_as_shapes_is_named(tmp_path):
+    zigzag = " ".join(f"{at} {at % 2 * 9} l" for at in range(10))
+    shapes = [f"q 1 0 0 1 {at % 20 * 20} {at // 20 * 20} cm 0 0 m {zigzag} f Q\n" for at in range(200)]
+    data = korean_pdf([text(50, 700, "주차는 무료입니다.")], [text(50, 600, "동의서"), *shapes])
+    [warning] = drafts(tmp_path / "a.pdf", data).warnings
+    assert warning.startswith("page 2 may have text drawn as shapes")

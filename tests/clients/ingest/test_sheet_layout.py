@@ -93,7 +93,18 @@ def test_a_private_column_is_left_out_until_it_is_published(name, value):
 
 
 @pytest.mark.parametrize(
-    "name", ["회원가", "메모리", "shipping cost", "고객센터 전화", "판매가", "지원 가능"]
+    "name",
+    [
+        "회원가",
+        "메모리",
+        "shipping cost",
+        "고객센터 전화",
+        "판매가",
+        "지원 가능",
+        "무료 전화",
+        "거래 사항",
+        "A/S 연락처",
+    ],
 )
 def test_a_column_that_only_sounds_private_is_sent(name):
     assert documents(f"상품명,{name}\n붓,900") == [("붓", "붓", {name: 900})]
@@ -131,3 +142,27 @@ def test_totals_and_failed_formulas_are_no_data_and_an_ambiguous_date_is_named()
     assert [each.metadata for each in result.drafts] == [{"입고": "1/2/2024"}, {"가격": 900}]
     assert result.left_out == ["row 4, “합계”"]
     assert "“1/2/2024” in column “입고”" in result.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["buy_price", "발주처", "비고(내부용)", "예약자 연락처"])
+def test_a_private_name_is_enough(name):
+    assert documents(f"상품명,{name}\n붓,900") == [("붓", "붓", {})]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "text"),
+    [
+        ("상품명,가격\n붓,10\n먹,20", "기종,월 대여료\n가,1\n나,2", "기종: 나 | 월 대여료: 2"),
+        ("상품명,가격\n붓,10\n먹,20", "업체,납품단가\n가,1\n나,2", "업체: 나"),
+        ("상품명,가격\n붓,10\n먹,20", "빛깔,크기\n가,대\n나,소", "빛깔: 나 | 크기: 소"),
+        ("질문,답변\n언제?,내일\n어디?,여기", "분점,여는 때\n가,낮\n나,밤", "분점: 나 | 여는 때: 밤"),
+    ],
+)
+def test_a_second_table_is_known_by_its_values(first, second, text):
+    found = documents(f"{first}\n,\n{second}")
+    assert (len(found), found[-1][1]) == (4, text)
+
+
+def test_words_among_prices_start_no_table():
+    found = documents("상품명,가격\n붓,10\n먹,20\n,\n벼루,무료\n종이,30\n,\n물감,품절\n연적,품절\n문진,품절")
+    assert [title for title, *_ in found] == ["붓", "먹", "벼루", "종이", "물감", "연적", "문진"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.clients.ingest.reading import sections
+from tests.clients.ingest.reading import drafts, sections
 
 
 @pytest.mark.parametrize(
@@ -22,3 +22,9 @@ from tests.clients.ingest.reading import sections
 )
 def test_a_row_carries_its_column_names_only_if_the_table_has_them(tmp_path, rows, last):
     assert sections(tmp_path / "a.html", f"<table>{rows}</table>")["a"].split("\n")[-1] == last
+
+
+def test_old_and_new_rules_side_by_side_are_named(tmp_path):
+    table = "| 현행 | 개정안 |\n|---|---|\n| 두 주 빌립니다. | 세 주 빌립니다. |"
+    [warning] = drafts(tmp_path / "a.md", f"## 대출\n{table}").warnings
+    assert "“대출” sets an old text beside a new one" in warning

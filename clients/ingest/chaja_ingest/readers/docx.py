@@ -9,10 +9,11 @@ import docx
 from docx.oxml.ns import nsmap, qn
 from docx.oxml.parser import parse_xml
 
-from chaja_ingest.content import Content, Line, levels_from_sizes, margin_marks, split_lines
+from chaja_ingest.content import Content, Line, margin_marks, split_lines
 from chaja_ingest.marks import MARKER
 from chaja_ingest.readers.containers import open_archive
 from chaja_ingest.readers.numbering import BULLET, CIRCLED, LETTERS, ROMAN, SYLLABLES, Level, Numbering
+from chaja_ingest.readers.sizes import levels_from_sizes
 from chaja_ingest.tables import table_lines
 from chaja_ingest.text import tidy
 

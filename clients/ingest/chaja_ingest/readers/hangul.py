@@ -15,7 +15,6 @@ from chaja_ingest.content import (
     Content,
     Line,
     could_be_heading,
-    levels_from_sizes,
     margin_marks,
     split_lines,
 )
@@ -23,6 +22,7 @@ from chaja_ingest.errors import FileError
 from chaja_ingest.marks import is_marked
 from chaja_ingest.readers.containers import open_archive
 from chaja_ingest.readers.numbering import BULLET, CIRCLED, LETTERS, ROMAN, SYLLABLES, Level, Numbering
+from chaja_ingest.readers.sizes import levels_from_sizes
 from chaja_ingest.tables import table_lines
 
 # A memo's text sits in the field that anchors it. `default` repeats a `case` for older programs.

@@ -9,7 +9,7 @@ from chaja_ingest.errors import FileError
 from chaja_ingest.marks import MARKER, is_marked
 from chaja_ingest.readers import delimited
 from chaja_ingest.readers.containers import decode
-from chaja_ingest.readers.html.lines import read_page
+from chaja_ingest.readers.html import read_page
 from chaja_ingest.text import composed, tidy
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n[\w-]+ ?[:=].*?\n\1[ \t]*\n", re.DOTALL)

@@ -16,6 +16,10 @@ _ARTICLE = re.compile(
 )
 _NUMBER = re.compile(r"(?:^|> )제 ?(\d{1,4}) ?조")
 _QUESTION = re.compile(r"^[^|\n]{4,100}\?\n[^\n]*[^?\n]$", re.MULTILINE)
+# The heads of a 신구대비표.
+_OLD_AND_NEW = re.compile(
+    r"^[| ]*(?:현 ?행|(?:개 ?정|변 ?경) ?전)[|\s]+(?:개 ?정|변 ?경) ?\(?[후안]", re.MULTILINE
+)
 _TABLE_ROW = re.compile(r"^\|.{0,500}$", re.MULTILINE)
 # What a font without a character map, or a wrong encoding, leaves behind.
 _UNREADABLE = re.compile("[\ufffd\ue000-\uf8ff]")
@@ -32,6 +36,8 @@ def doubts(drafts: list[Draft]) -> Iterator[str]:
             yield f"{place} holds {len(questions)} questions that were not split off"
         elif len(_TABLE_ROW.sub("", text)) > _HUGE_CHARS:
             yield f"{place} is one section of {len(text):,} characters; its headings may have been missed"
+        if _OLD_AND_NEW.search(text):
+            yield f"{place} sets an old text beside a new one, and both were read; keep the one in force"
         if (unreadable := len(_UNREADABLE.findall(text))) > max(_MANY, len(text) / 20):
             yield f"{place} holds {unreadable:,} characters that could not be read"
 

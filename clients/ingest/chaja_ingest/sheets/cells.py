@@ -10,7 +10,7 @@ from chaja_ingest.comments import without_comments
 from chaja_ingest.content import split_lines
 from chaja_ingest.errors import FileError
 from chaja_ingest.marks import is_marked
-from chaja_ingest.readers.html.lines import html_lines
+from chaja_ingest.readers.html import html_lines
 from chaja_ingest.text import tidy
 from service_kit.text import normalize
 

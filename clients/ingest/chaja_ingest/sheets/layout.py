@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import groupby, pairwise, takewhile
 from typing import Any
 
-from chaja_ingest.content import Sheet, is_question, is_short
+from chaja_ingest.content import Sheet, is_question, is_sentence, is_short
 from chaja_ingest.sheets.columns import (
     HEADER_ROWS,
     KNOWN_COLUMN,
@@ -26,6 +26,7 @@ _COMMON_NAME = re.compile(
     "|종류|유형|단위|카테고리|no|price|fee|stock|region|category|type"
 )
 _AMOUNT = re.compile(r"[₩$]?\d[\d,.~ ]*\D{0,3}")
+_AMOUNT_NAME = re.compile("(?:(?<![불추])가|(?<![무유완종])료|[비금액량율]|price|cost|fee)$")
 _NAME_CHARS = 20
 
 
@@ -120,11 +121,13 @@ def _stacked(sheet: Sheet, wanted: Sequence[str]) -> Iterator[list[Row]]:
             continue
         has_caption = len(row_names(rows[index - 1][1])) == 1 and index - 1 > body
         is_set_off = number in sheet.after_blank or (is_set_off and has_caption)
-        below = takewhile(lambda each: each[0] not in sheet.after_blank, rows[index + 1 : index + 6])
+        below = list(takewhile(lambda each: each[0] not in sheet.after_blank, rows[index + 1 : index + 6]))
+        above = rows[body : min(body + 5, index - has_caption)]
         if (
             _is_header(labels)
             or set(labels) <= set(header.values())
-            or (is_set_off and _heads_amounts(names, None if has_caption else rows[body], list(below)))
+            or (is_set_off and _heads_amounts(names, [] if has_caption else above, below))
+            or (is_set_off and _breaks_pattern(names, above, below))
         ):
             end = index - (has_caption and rows[index - 1][0] in sheet.after_blank)
             yield rows[start:end]
@@ -152,13 +155,30 @@ def _is_header(names: list[str]) -> bool:
     return _are_labels(names) and sum(map(_is_name, names)) * 3 >= len(names) * 2
 
 
-def _heads_amounts(names: dict[int, str], earlier: Row | None, below: list[Row]) -> bool:
-    """Only amounts stand under some of the names. One word such as 품절, among the amounts of the
-    `earlier` table, is no header."""
+def _texts(rows: list[Row], column: int) -> list[str]:
+    return [row_names(row).get(column, "") for _, row in rows]
 
-    def is_amount(row: Row, column: int) -> bool:
-        return bool(_AMOUNT.fullmatch(row_names(row[1]).get(column, "")))
 
-    columns = [column for column in names if below and all(is_amount(row, column) for row in below)]
-    distinct = {names[column] for column in columns}
-    return len(distinct) > 1 or any(not (earlier and is_amount(earlier, column)) for column in columns)
+def _are_amounts(rows: list[Row], column: int) -> bool:
+    return bool(rows) and all(map(_AMOUNT.fullmatch, _texts(rows, column)))
+
+
+def _heads_amounts(names: dict[int, str], above: list[Row], below: list[Row]) -> bool:
+    """Only amounts stand under some of the names. One word such as 품절, amid amounts, is no name."""
+    columns = [column for column in names if _are_amounts(below, column)]
+    return len({names[column] for column in columns}) > 1 or any(
+        _AMOUNT_NAME.search(column_key(names[column])) or not _are_amounts(above[:1], column)
+        for column in columns
+    )
+
+
+def _breaks_pattern(names: dict[int, str], above: list[Row], below: list[Row]) -> bool:
+    """A column held only amounts or only questions, and from this row on it holds other labels."""
+
+    def ends(column: int) -> bool:
+        before, after = _texts(above, column), _texts(below, column)
+        is_uniform = _are_amounts(above, column) or all(map(is_question, before))
+        return is_uniform and _are_labels(after) and all(after) and names[column] not in after
+
+    has_sentences = any(is_sentence(text) for _, row in below for text in row_names(row).values())
+    return len(above) > 1 and not has_sentences and any(map(ends, names))

@@ -8,26 +8,33 @@ from chaja_ingest.exclusions import name_key
 from chaja_ingest.marks import is_marked
 
 _COST = (
-    "(?<![회지병학공])원가(?![입능족이])|(매입|사입|입고|공급|도매|납품|수입|정산)(단?가(?!능)|금액|액)|구[매입]단가"
+    "(?<![회지병학공직사응합치])원가(?![입능족이])"
+    "|(매입|사입|입고|공급|도매|납품|수입|정산|발주)(단?가(?!능)|금액|액)|구[매입]단가|^[매사]입$"
     "|^(unit|item|product|purchase|supply|supplier|landed|standard|avg|average)?cost(s|price|peritem|krw|usd)?$"
-    "|(purchase|supply|wholesale|buying)price|^cogs$"
+    "|(purchase|supply|wholesale|buy|buying)(price|cost)|^(cogs|wholesale)$"
 )
-_MARGIN = "마진|이익|이윤|margin|(?<!non)profit|markup"
+_MARGIN = (
+    "마진|(?<!불)이익(?!배당)|이윤|순수익|^수익[률율금]?$"
+    "|margin(?!top|bottom|left|right)|(?<!non)profit|markup"
+)
 _MEMO = (
-    "메모(?![리지장])|memo(?!r)"
-    "|^(내부|관리자|운영자|운영팀|직원|상담원|사내)용?(비고|참고|노트|의견|코멘트|기록|전용|$)"
+    "메모(?![리지장판]|기능)|memo(?!r)|내부용$|비공개(?!여부)|관리용$|^internal$|(비고|참고|사항)내부$"
+    "|^(내부|관리자|운영자|운영팀|직원|상담원|사내|md)용?(비고|참고|노트|의견|코멘트|기록|전용|$)"
     "|(staff|internal|admin|private)(note|comment|remark|only)"
 )
-_SUPPLIER = "(공급|매입|사입|거래|납품|도매)(처|업체|사)|supplier"
+_SUPPLIER = "(공급|매입|사입|거래|납품|도매|발주)(처(?!리)|업체|사(?![항례]|이트))|협력(사|업체)|supplier"
 _PERSON = (
     "담당(자|md|직원)|주민(등록)?번호|계좌번호|생년월일|비밀번호|password"
-    "|(고객|주문자|구매자|수령인|수취인|회원)(명|이름|주소)"
+    "|(고객|주문자|구매자|수령인|수취인|회원)(명(?!칭)|이름|주소)|customer(name|address)"
 )
 _CONTACT = (
-    "연락처|전화(번호)?$|(휴대폰|핸드폰|휴대전화)(번호)?$|이?메일(주소)?$"
-    "|phone(number|no)?$|^(tel|mobile|hp)(no|number)?$|email(address)?$|contact$"
+    r"연락처|(전화번호|(휴대폰|핸드폰|휴대전화)(번호)?|이?메일(주소)?)\d?$|^(담당|직통|개인|집)?전화\d?$"
+    r"|(?<!head)(?<!ear)(?<!micro)(?<!smart)(?<!^i)phone(number|no|\d)?$|^(tel|mobile|hp)(no|number)?$"
+    "|email(address)?$|contact(number|no)?$"
 )
-_FOR_CUSTOMERS = re.compile("센터|대표|매장|지점|문의|상담|예약|support|store|service")
+_FOR_CUSTOMERS = re.compile(
+    "센터|매장|지점|(대표|문의|상담|예약)(?![자원사인]|고객)|^as|support|store|service"
+)
 _NAMES = [
     (reason, re.compile(pattern))
     for reason, pattern in (

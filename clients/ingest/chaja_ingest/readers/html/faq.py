@@ -10,14 +10,22 @@ from chaja_ingest.content import QUESTION_CHARS, QUESTION_LABEL, is_question, is
 from chaja_ingest.marks import MARKER
 from chaja_ingest.text import tidy
 
-_CONTROLS = "summary, button, dt, label, [aria-expanded], [aria-controls], [data-toggle], [data-bs-toggle]"
+_FIELD = "+ input:not([type=radio], [type=checkbox]), + select, + textarea"
+_CONTROLS = (
+    f"summary, button, dt, label:not(:has({_FIELD})), "
+    "[aria-expanded], [aria-controls], [data-toggle], [data-bs-toggle]"
+)
+_CLICKABLE = "[onclick], [role=button], a[href^='#'], a[href^='javascript:']"
 _NAMED = "[class*=question i]"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_CANDIDATES = f"{_CONTROLS}, {_HEADINGS}, p, div, span, a, li, strong, b, tr"
+_PLAIN = ("p", "div", "span", "a", "li", "strong", "b")
+_CANDIDATES = ", ".join((_CONTROLS, _HEADINGS, *_PLAIN, "tr"))
 _TARGETS = ("aria-controls", "data-target", "data-bs-target", "href")
 _STATES = frozenset(("active", "open", "on", "show", "collapsed", "is-open", "is-active"))
 # An icon's name, a date or a count may follow it.
 _QUESTION_MARK = re.compile(r"[?？][\W\d]{0,20}(?:[a-z]+_[a-z_]+|add)?$")
+# A `Q` in an element of its own, with no space after it.
+_BADGE = re.compile(r"Q[\[가-힣]")
 _ANSWER_CLASS = re.compile(r"answer|(?<![a-z])a(?![a-z])|content|body|panel|desc", re.IGNORECASE)
 
 # An element's tag, classes and place: the same for every question of one list.
@@ -45,21 +53,33 @@ def mark_questions(page: LexborHTMLParser) -> None:
 def _questions(page: LexborHTMLParser, controls: set[int]) -> Iterator[LexborNode]:
     """Elements that are built alike are all questions if enough of them ask: `취소하고 싶어요` does not."""
     alike: defaultdict[_Build, dict[int, LexborNode]] = defaultdict(dict)
+    unseen = {node.mem_id for node in page.css("nav *, body [hidden], body [hidden] *")}
     for inner in page.css(_CANDIDATES):
         is_control = inner.mem_id in controls
-        if 3 < len(_text(inner)) <= QUESTION_CHARS and (is_control or not _holds_answer(inner)):
+        if inner.mem_id in unseen or not 3 < len(_text(inner)) <= QUESTION_CHARS:
+            continue
+        if is_control or not _holds_answer(inner):
             node = _outermost(inner)
-            if _stands_alone(node, is_control) and not _is_closed(inner):
+            if _stands_alone(node, is_control):
                 alike[_build(node)][node.mem_id] = node
     for group in alike.values():
         nodes = list(group.values())
         is_control = any(each.mem_id in controls for each in _wrappers(nodes[0]))
         asking = [node for node in nodes if _asks(_text(node), is_control or node.css_matches(_NAMED))]
         answers_too = any(next(_siblings(node)).mem_id in group for node in nodes)
-        if not answers_too and len(asking) * (4 if is_control else 2) >= len(nodes) > (not is_control):
+        enough_ask = len(asking) * (4 if is_control else 2) >= len(nodes) > (not is_control)
+        may_open = is_control or asking or nodes[0].css_matches(_CLICKABLE)
+        if not answers_too and (enough_ask or (may_open and _are_accordion(nodes))):
             yield from nodes
         else:
             yield from (node for node in asking if is_control or _closed_neighbours(node))
+
+
+def _are_accordion(controls: list[LexborNode]) -> bool:
+    """Topics such as `배송 안내` that each open sentences. A menu opens links instead."""
+    panels = [_closed_neighbours(node) for node in controls if not is_sentence(_text(node))]
+    explained = sum(any(is_sentence(_text(panel)) for panel in each) for each in panels)
+    return explained > 1 and explained * 2 >= len(controls)
 
 
 def _asks(text: str, is_control: bool) -> bool:
@@ -68,7 +88,8 @@ def _asks(text: str, is_control: bool) -> bool:
     states = (
         is_control and (is_sentence(words) or words.endswith("요")) and not words.rstrip(".").endswith("세요")
     )
-    return states or is_question(words) or bool(_QUESTION_MARK.search(text) or QUESTION_LABEL.match(text))
+    is_labelled = QUESTION_LABEL.match(text) or _BADGE.match(text)
+    return states or is_question(words) or bool(is_labelled or _QUESTION_MARK.search(text))
 
 
 def _panels_beside(questions: list[LexborNode]) -> Iterator[LexborNode]:
@@ -90,7 +111,10 @@ def _panels_beside(questions: list[LexborNode]) -> Iterator[LexborNode]:
             or node.css_matches(_NAMED)
             or (node.css_matches(_CONTROLS) and _asks(_text(node), False))
         ):
-            yield panels[fits.index(max(fits))]
+            best = panels[fits.index(max(fits))]
+            yield from (
+                (each for each in panels if _build(each) == _build(best)) if best.tag == "dd" else [best]
+            )
 
 
 def _text(node: LexborNode) -> str:
@@ -137,16 +161,9 @@ def _stands_alone(node: LexborNode, is_control: bool) -> bool:
 
 def _build(node: LexborNode) -> _Build:
     classes = frozenset((node.attributes.get("class") or "").split()) - _STATES
-    is_first = next(_siblings(node, "prev"), None) is None
-    return node.tag, classes, node.parent and node.parent.tag, is_first and not classes and node.tag != "tr"
-
-
-def _is_closed(node: LexborNode | None) -> bool:
-    while node is not None and node.tag != "body":
-        if node.tag == "nav" or "hidden" in node.attributes:
-            return True
-        node = node.parent
-    return False
+    # Only its place tells a bare question from an answer of the same tag.
+    leads = not classes and node.tag in _PLAIN and next(_siblings(node, "prev"), None) is None
+    return node.tag, classes, node.parent and node.parent.tag, leads
 
 
 def _wrappers(panel: LexborNode) -> list[LexborNode]:

@@ -3,15 +3,11 @@
 import re
 from dataclasses import replace
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from chaja_ingest.comments import UNCLOSED_COMMENT
-from chaja_ingest.content import Content, Line, margin_marks, split_lines
-from chaja_ingest.errors import FileError
+from chaja_ingest.content import Line, split_lines
 from chaja_ingest.marks import MARKER, is_marked
 from chaja_ingest.phrasings import comment_phrasings
-from chaja_ingest.readers.html.faq import mark_questions
-from chaja_ingest.readers.html.styles import apply_styles
 from chaja_ingest.tables import table_lines
 from chaja_ingest.text import tidy
 
@@ -30,23 +26,7 @@ _SOURCE_BREAK = re.compile(r"\n(?![ \t]*제 ?\d+ ?조)")
 _MAX_SPAN = 1000
 
 
-def html_lines(html: str, *, markdown: bool = False) -> list[Line]:
-    return read_page(html, markdown=markdown).lines
-
-
-def read_page(html: str, *, markdown: bool = False) -> Content:
-    if html.rfind("<!--") > html.rfind("-->"):  # It would swallow the rest of the file unnoticed.
-        raise FileError(UNCLOSED_COMMENT)
-    page = LexborHTMLParser(html)
-    apply_styles(page)
-    mark_questions(page)
-    marks = margin_marks(Line(tidy(node.text())) for node in page.css("head > title"))
-    hidden = sum(bool(node.text().strip()) for node in page.css("body [hidden]"))
-    left_out = [f"elements that the page hides ({hidden})"] if hidden else []
-    return Content(marks + (_lines(page.body, markdown) if page.body else []), left_out=left_out)
-
-
-def _lines(node: LexborNode, markdown: bool) -> list[Line]:
+def visible_lines(node: LexborNode, markdown: bool) -> list[Line]:
     page = _Page(markdown)
     page.children(node, bold=False, breaks=False)
     page.end_line()
@@ -119,7 +99,7 @@ class _Page:
         if tag in _BLOCKS or tag in ("br", "table") or asks:
             self.end_line()
         if tag in _HEADINGS or asks:
-            if parts := _lines(node, self._markdown):
+            if parts := visible_lines(node, self._markdown):
                 title, level = " ".join(line.text for line in parts), _HEADINGS.get(tag, 0)
                 nesting, phrasings = _nesting(node), parts[-1].phrasings
                 self.lines.append(Line(title, level, nesting=nesting, question=asks, phrasings=phrasings))
@@ -129,7 +109,7 @@ class _Page:
         elif tag == "table" and not node.css_matches("tr[question]"):
             self.lines += self._table(node)
         elif tag == "blockquote" and self._markdown:
-            self.lines += [replace(line, level=0) for line in _lines(node, markdown=True)]
+            self.lines += [replace(line, level=0) for line in visible_lines(node, markdown=True)]
         elif tag == "pre" and self._markdown:
             self.lines += [replace(line, literal=True) for line in split_lines(_unescaped(node.text()))]
         else:
@@ -143,7 +123,9 @@ class _Page:
 
     def _table(self, table: LexborNode) -> list[Line]:
         parts = [part for part in table.iter() if not _is_hidden(part)]
-        captions = [line for part in parts if part.tag == "caption" for line in _lines(part, self._markdown)]
+        captions = [
+            line for part in parts if part.tag == "caption" for line in visible_lines(part, self._markdown)
+        ]
         rows: list[list[list[Line]]] = []
         spanning: dict[int, tuple[int, list[Line]]] = {}
         for tr in (tr for part in parts for tr in part.iter() if tr.tag == "tr" and not _is_hidden(tr)):
@@ -153,7 +135,8 @@ class _Page:
                 while len(row) in above:
                     row.append(above.pop(len(row)))
                 cell = [
-                    replace(line, bold=line.bold or td.tag == "th") for line in _lines(td, self._markdown)
+                    replace(line, bold=line.bold or td.tag == "th")
+                    for line in visible_lines(td, self._markdown)
                 ]
                 for _ in range(min(max(_integer(td, "colspan"), 1), _MAX_SPAN)):
                     spanning[len(row)] = (len(rows) + _integer(td, "rowspan") - 1, cell)

@@ -10,9 +10,10 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 _PROPERTIES = re.compile(
-    "display|visibility|opacity|transition|animation|(max-)?height|overflow(-y)?|left|text-indent"
-    "|text-decoration(-line)?"
+    "display|visibility|opacity|transition|animation|(max-)?(height|width)|overflow(-y)?|left|top|text-indent"
+    "|clip|font-size|text-decoration(-line)?"
 )
+_CLIPPED = re.compile(r"rect\([01px, ]+\)")
 _ZERO = re.compile(r"0(\.0+)?[a-z%]*")
 _OFF_SCREEN = re.compile(r"-\d{4,}px|-\d{3,}r?em")
 # An inline style outranks every selector.
@@ -31,9 +32,13 @@ def apply_styles(page: LexborHTMLParser) -> None:
         declared[node.mem_id] += [
             ((important, specificity), name, value) for important, name, value in declarations
         ]
+    for node in page.css("dialog:not([open])"):
+        node.attrs["hidden"] = ""
     for key, node in nodes.items():
         style = {name: value for _, name, value in sorted(declared[key], key=lambda each: each[0])}
-        if _hides(style):
+        # Around other elements, a font size of 0 only closes the gaps between them.
+        is_shrunk = _ZERO.fullmatch(style.get("font-size", "")) and next(node.iter(), None) is None
+        if _hides(style) or is_shrunk:
             node.attrs["hidden"] = ""
         if "line-through" in style.get("text-decoration", "") + style.get("text-decoration-line", ""):
             node.attrs["struck"] = ""
@@ -49,7 +54,10 @@ def _hides(style: dict[str, str]) -> bool:
         # What fades in as the page is scrolled starts out transparent.
         or (is_zero("opacity") and not style.keys() & {"transition", "animation"})
         or (is_zero("height", "max-height") and "hidden" in (style.get("overflow"), style.get("overflow-y")))
-        or any(_OFF_SCREEN.fullmatch(style.get(name, "")) for name in ("left", "text-indent"))
+        or (is_zero("height", "max-height") and is_zero("opacity"))
+        or (is_zero("width", "max-width") and style.get("overflow") == "hidden")
+        or bool(_CLIPPED.fullmatch(style.get("clip", "")))
+        or any(_OFF_SCREEN.fullmatch(style.get(name, "")) for name in ("left", "top", "text-indent"))
     )
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from chaja_ingest.content import HEADING_CHARS, Content, is_sentence, levels_from_sizes
+from chaja_ingest.content import HEADING_CHARS, Content, is_sentence
 from chaja_ingest.errors import FileError
 from chaja_ingest.marks import is_marked
 from chaja_ingest.readers.pdf.drawing import drawings
@@ -14,11 +14,13 @@ from chaja_ingest.readers.pdf.layout import page_blocks, with_notes_last
 from chaja_ingest.readers.pdf.paragraphs import ARTICLE, paragraphs
 from chaja_ingest.readers.pdf.rows import Row
 from chaja_ingest.readers.pdf.tables import Block
+from chaja_ingest.readers.sizes import levels_from_sizes
 from chaja_ingest.text import tidy
 
 _PAGE_NUMBER = re.compile(
     r"[-–(\[ ]*(?:page )?\d{1,3}(?: ?(?:/|of) ?\d+)?[-–)\] ]*(?:쪽|페이지)?", re.IGNORECASE
 )
+_MANY_OUTLINES = 100
 _DASHED_NUMBER = re.compile(r"[-–] ?\d{1,3} ?[-–]")
 
 
@@ -29,20 +31,26 @@ def read(data: bytes) -> Content:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise FileError("the PDF is encrypted; save a copy without a password") from error
         raise
-    pages, scanned = [], []
+    pages, scanned, outlined = [], [], []
     with document:
         for number, page in enumerate(document, 1):
-            found = drawings(page)
+            found, outlines = drawings(page)
             pages.append([block for drawing in found for block in page_blocks(drawing)])
             is_bare = len(pages[-1]) <= 1 and all(isinstance(block, Row) for block in pages[-1])
             if is_bare and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
                 scanned.append(number)
+            elif outlines > max(_MANY_OUTLINES, sum(len(each.glyphs) for each in found) / 3):
+                outlined.append(number)
             page.close()
     if len(scanned) * 2 > len(pages) or not any(pages):
         raise FileError("the PDF is scanned or has no text layer; run OCR on it, or index the original")
     lines = levels_from_sizes(paragraphs(list(with_notes_last(_without_running_heads(pages)))))
     left_out = [f"pages that are only pictures ({', '.join(map(str, scanned))})"] if scanned else []
-    return Content(lines, left_out=left_out)
+    warning = (
+        f"page{'s' * (len(outlined) > 1)} {', '.join(map(str, outlined))} may have text drawn as shapes, "
+        "which cannot be read; index the original"
+    )
+    return Content(lines, left_out=left_out, warnings=[warning] if outlined else [])
 
 
 def _outermost(rows: list[Row]) -> list[Row]:

@@ -14,6 +14,11 @@ from pypdfium2 import raw
 # In points, the thickest line that is still a rule.
 RULE_WIDTH = 3
 _FONT_NAME_BYTES = 128
+# A letter that is drawn as its outline has at least this many segments, and is no larger in points.
+_LETTER_SEGMENTS, _LETTER_SIZE = 10, 24
+
+# Left, bottom, right and top.
+_Box = tuple[float, float, float, float]
 
 
 @dataclass(slots=True)
@@ -48,24 +53,30 @@ class Drawing:
     uprights: list[Rule] = field(default_factory=list)
 
 
-def drawings(page: pdfium.PdfPage) -> list[Drawing]:
-    """One for each direction in which text runs, turned upright. The main one comes first, with the rules."""
-    by_angle = _glyphs(page.get_textpage())
+def drawings(page: pdfium.PdfPage) -> tuple[list[Drawing], int]:
+    """One for each direction in which text runs, turned upright, and how many shapes look like letters.
+
+    The main direction comes first, with the rules.
+    """
+    objects = (raw.FPDFPage_GetObject(page, index) for index in range(raw.FPDFPage_CountObjects(page)))
+    paths = list(_paths(objects, pdfium.PdfMatrix()))
+    by_angle = _glyphs(page.get_textpage(), page.get_bbox())
     angles = sorted(by_angle, key=lambda angle: -len(by_angle[angle]))
     found = [Drawing(by_angle[angle]) for angle in angles]
     for main in found[:1]:
         upright = pdfium.PdfMatrix().rotate(angles[0])
-        objects = (raw.FPDFPage_GetObject(page, index) for index in range(raw.FPDFPage_CountObjects(page)))
-        for line in (*_lines(objects, pdfium.PdfMatrix()), *_strike_annotations(page)):
+        lines = (line for path, outer in paths for line in _path_lines(path, _matrix(path, outer)))
+        for line in (*lines, *_strike_annotations(page)):
             left, bottom, right, top = upright.on_rect(*line)
             if top - bottom <= RULE_WIDTH and right - left > top - bottom:
                 main.levels.append(Rule((top + bottom) / 2, left, right))
             elif right - left <= RULE_WIDTH:
                 main.uprights.append(Rule((left + right) / 2, bottom, top))
-    return found
+    return found, sum(_is_outlined_letter(*each) for each in paths)
 
 
-def _glyphs(layer: pdfium.PdfTextPage) -> dict[int, list[Glyph]]:
+def _glyphs(layer: pdfium.PdfTextPage, sheet: _Box) -> dict[int, list[Glyph]]:
+    """Those on the sheet. A cropped page keeps the text that was cut off."""
     found: defaultdict[int, list[Glyph]] = defaultdict(list)
     handle, box, x, y = layer.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
     run, size, bold, angle, cos, sin = None, 0.0, False, 0, 1.0, 0.0
@@ -86,6 +97,8 @@ def _glyphs(layer: pdfium.PdfTextPage) -> dict[int, list[Glyph]]:
             cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
         raw.FPDFText_GetCharOrigin(handle, index, x, y)
         raw.FPDFText_GetLooseCharBox(handle, index, box)
+        if box.right < sheet[0] or box.top < sheet[1] or box.left > sheet[2] or box.bottom > sheet[3]:
+            continue
         left, height = x.value * cos + y.value * sin, y.value * cos - x.value * sin
         right = max(box.left * cos, box.right * cos) + max(box.bottom * sin, box.top * sin)
         found[angle].append(Glyph(text, left, max(left, right), height, size, bold, address, spaced_from))
@@ -106,21 +119,30 @@ def _type(layer: pdfium.PdfTextPage, index: int) -> tuple[float, bool, int]:
     return max(abs(nominal) * math.hypot(matrix.c, matrix.d), least, 1), b"Bold" in font.value, angle
 
 
-_Box = tuple[float, float, float, float]
-
-
-def _lines(objects: Iterator[Any], outer: pdfium.PdfMatrix) -> Iterator[_Box]:
+def _paths(objects: Iterator[Any], outer: pdfium.PdfMatrix) -> Iterator[tuple[Any, pdfium.PdfMatrix]]:
+    """Each with the matrix of the forms that hold it."""
     for each in objects:
         kind = raw.FPDFPageObj_GetType(each)
-        if kind in (raw.FPDF_PAGEOBJ_FORM, raw.FPDF_PAGEOBJ_PATH):
-            own = raw.FS_MATRIX()
-            raw.FPDFPageObj_GetMatrix(each, own)
-            matrix = pdfium.PdfMatrix.from_raw(own).multiply(outer)
-            if kind == raw.FPDF_PAGEOBJ_PATH:
-                yield from _path_lines(each, matrix)
-            else:
-                count = raw.FPDFFormObj_CountObjects(each)
-                yield from _lines((raw.FPDFFormObj_GetObject(each, at) for at in range(count)), matrix)
+        if kind == raw.FPDF_PAGEOBJ_PATH:
+            yield each, outer
+        elif kind == raw.FPDF_PAGEOBJ_FORM:
+            inner = (raw.FPDFFormObj_GetObject(each, at) for at in range(raw.FPDFFormObj_CountObjects(each)))
+            yield from _paths(inner, _matrix(each, outer))
+
+
+def _matrix(page_object: Any, outer: pdfium.PdfMatrix) -> pdfium.PdfMatrix:
+    own = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(page_object, own)
+    return pdfium.PdfMatrix.from_raw(own).multiply(outer)
+
+
+def _is_outlined_letter(path: Any, outer: pdfium.PdfMatrix) -> bool:
+    if raw.FPDFPath_CountSegments(path) < _LETTER_SEGMENTS:
+        return False
+    bounds = [ctypes.c_float() for _ in range(4)]
+    raw.FPDFPageObj_GetBounds(path, *bounds)
+    left, bottom, right, top = outer.on_rect(*(each.value for each in bounds))
+    return bool(RULE_WIDTH < max(right - left, top - bottom) <= _LETTER_SIZE)
 
 
 def _path_lines(path: Any, matrix: pdfium.PdfMatrix) -> Iterator[_Box]:

@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
+from operator import itemgetter
 
 from chaja_ingest.content import PAGE_LEADER, is_sentence
 from chaja_ingest.readers.pdf.drawing import Drawing, Glyph
 from chaja_ingest.readers.pdf.grids import Grid, Place, find_grids
 from chaja_ingest.readers.pdf.rows import Row, find_rows, strike
-from chaja_ingest.readers.pdf.tables import Block, Table, unstacked, with_unruled_tables
+from chaja_ingest.readers.pdf.tables import Block, Table, by_items, unstacked, with_unruled_tables
 
 ARTICLE_TITLE = re.compile(r"제 ?\d+ ?조(?:의 ?\d+)? ?[(\[【]|Article \d")
 _UNIT = re.compile(rf"{ARTICLE_TITLE.pattern}|제 ?\d+ ?[장절] ")
@@ -75,21 +76,24 @@ class _Layout:
         edges = {owner: grid.xs[column + 1] for (_, column), owner in grid.cells.items()}
         cells = {place: self.region(letters[place], inner[place], edge) for place, edge in edges.items()}
         table = Table([], grid.ys[-1], grid.xs[0], grid.xs[-1])
-        if any(map(_is_page_column, cells.values())):
-            rows = [[cells[place] for place in row] for _, row in groupby(cells, lambda place: place[0])]
+        texts = {place: [each for each in cell if isinstance(each, Row)] for place, cell in cells.items()}
+        ruled = [[texts[grid.cells[place]] for place in row] for _, row in groupby(grid.cells, itemgetter(0))]
+        lists = list(map(by_items, ruled))
+        holds_tables = any(len(texts[place]) < len(cell) for place, cell in cells.items())
+        if holds_tables or (any(map(_is_page_column, texts.values())) and not any(lists)):
+            rows = [[cells[place] for place in row] for _, row in groupby(cells, itemgetter(0))]
             table.flow = [block for row in rows for block in _with_side_notes(row)]
         else:
-            texts = {place: [each for each in cell if isinstance(each, Row)] for place, cell in cells.items()}
-            for _, row in groupby(grid.cells, lambda place: place[0]):
-                table.rows += unstacked([texts[grid.cells[place]] for place in row])
+            table.rows = [
+                each for row, items in zip(ruled, lists, strict=True) for each in items or unstacked(row)
+            ]
         return table, letters[None], inner[None]
 
 
-def _is_page_column(cell: list[Block]) -> bool:
-    rows = [each for each in cell if isinstance(each, Row)]
+def _is_page_column(rows: list[Row]) -> bool:
     characters = sum(len(row.text) for row in rows)
     has_article = len(rows) > 3 and characters > 100 and any(ARTICLE_TITLE.match(row.text) for row in rows)
-    return has_article or len(rows) < len(cell) or (len(rows) > _CELL_ROWS and characters > 300)
+    return has_article or (len(rows) > _CELL_ROWS and characters > 300)
 
 
 def _with_side_notes(cells: list[list[Block]]) -> list[Block]:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from chaja_ingest.readers.pdf.rows import Row
 
@@ -12,6 +13,8 @@ Cell = list[Row]
 
 # In ems. Rows that lie farther apart are not one table.
 _ROW_PITCH = 4
+_ITEM = re.compile(r"[①-⑳]|\(?(?:\d{1,2}|[가나다라마바사아자차카타파하])[.)] ")
+_FEWEST_ITEMS, _VALUE_CHARS = 4, 15
 _VALUE = re.compile(r"[A-Z]?\d\S* ?")
 
 
@@ -64,6 +67,28 @@ def _aligned(rows: list[Row]) -> list[Block]:
         for span in row.cells:
             table[-1][bisect(lefts, span.left) - 1].append(replace(row, spans=[span]))
     return [Table(table, rows[0].y, lefts[0], right)]
+
+
+def by_items(cells: list[Cell]) -> list[list[Cell]]:
+    """The rows of a table that rules only its columns: a list, with short values beside its items."""
+    tops = [-row.y - row.size / 2 for row in cells[0] if _ITEM.match(row.text)]
+    values = cells[-1]
+    if min(len(tops), len(values)) < _FEWEST_ITEMS or any(len(each.text) > _VALUE_CHARS for each in values):
+        return []
+    rows: list[list[Cell]] = [[[] for _ in cells] for _ in range(len(tops) + 1)]
+    for column, cell in enumerate(cells):
+        for row in cell:
+            rows[bisect(tops, -row.y)][column].append(row)
+    # Values that wrap, or stand together, speak of the whole list.
+    return (
+        [row for row in rows if any(row)]
+        if all(len(row[-1]) < 2 for row in rows) and _are_apart(values)
+        else []
+    )
+
+
+def _are_apart(rows: list[Row]) -> bool:
+    return any(above.y - row.y > 2 * row.size for above, row in pairwise(rows))
 
 
 def unstacked(cells: list[Cell]) -> list[list[Cell]]:

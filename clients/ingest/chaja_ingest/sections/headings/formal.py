@@ -32,6 +32,8 @@ _PARTICLE = re.compile(
 _OPENING = re.compile(r"이 (?:약관|규정|규칙|지침|방침|정책|법)| 제 ?\d+ ?[조장절편]")
 _BRACKETS = {"(": ")", "（": "）", "[": "]", "【": "】", "<": ">", "〈": "〉", "「": "」", "［": "］"}
 _LABELLED = re.compile(r"[\[【<〈](\D+)\d+[\]】>〉] ?\w")
+# "As follows", between a contract's preamble and its articles.
+_FOLLOWS = re.compile(r"\W*(?:다 ?음|아 ?래)\W*")
 _LOOK_AHEAD = 5
 
 
@@ -162,6 +164,8 @@ def _parts(lines: list[Line], headings: list[Heading]) -> list[Heading]:
             index -= 1
         line = lines[index]
         if index < 0 or index in taken or line.literal or not is_short(line.text, INFORMAL_CHARS):
+            continue
+        if _FOLLOWS.fullmatch(line.text):
             continue
         label = _LABELLED.match(line.text)
         if label and article.number != last + 1:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from chaja_ingest.content import HEADING_CHARS, QUESTION_LABEL, Line, is_sentence, is_short
+from chaja_ingest.content import HEADING_CHARS, QUESTION_LABEL, Line, is_question, is_sentence, is_short
 from chaja_ingest.sections.headings.heading import INFORMAL_CHARS, Heading, plain_heading, unmarked
 
 _NUMBERED = re.compile(r"(\d{1,3})([.)])(?!\d) ?(?=\S)")
@@ -131,12 +131,16 @@ def _numbered(lines: list[Line], free: list[tuple[int, Line]], stop: str) -> Ite
         for index, line in free
         if (found := _NUMBERED.match(unmarked(line.text))) and found[2] == stop
     }
+    # Among numbered questions, `2. 주문을 취소하고 싶어요.` is one too.
+    asking = sum(is_question(unmarked(lines[index].text)) for index in numbers)
+    is_faq = asking > 1 and asking * 3 >= len(numbers)
     last, listed, doubtful = 0, 0, False
     for index, number in numbers.items():
         line = lines[index]
         text = unmarked(line.text)
         has_body = index + 1 < len(lines) and numbers.get(index + 1) != number + 1
         short = is_short(text, HEADING_CHARS if line.bold or text.endswith("?") else INFORMAL_CHARS)
+        short |= is_faq and len(text) <= HEADING_CHARS
         if has_body and short and (number == last + 1 or (doubtful and number == last)):
             last, listed, doubtful = number, 0, bool(listed) and number == listed + 1
             yield replace(plain_heading(index, line, "numbered"), number=number, doubtful=doubtful)

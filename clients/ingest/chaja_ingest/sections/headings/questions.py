@@ -36,7 +36,7 @@ def question_headings(lines: list[Line], formal: list[Heading]) -> list[Heading]
 def _heading(index: int, line: Line) -> Heading:
     """Without a list's bullet, or the sign that opens the answer."""
     text = re.sub(
-        r"^[-▶▷►▸] ?|^Q(?=[가-힣])|[ +＋▼▽▾⌄›]+$|(?:expand|keyboard|chevron)_[a-z_]+$", "", line.text
+        r"^[-+＋▶▷►▸] ?|^Q(?=[가-힣])|[ +＋▼▽▾⌄›]+$|(?:expand|keyboard|chevron)_[a-z_]+$", "", line.text
     ).strip()
     return plain_heading(index, replace(line, text=text or line.text), "question")
 
