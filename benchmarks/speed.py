@@ -1,11 +1,15 @@
-"""Chaja beside its three peers, over the wire, taking turns, with new text in every call.
+"""Chaja beside its peers, over the wire, taking turns, with new text in every call.
 
-python -m benchmarks.speed [--model NAME] [--passage-tokens N] [--rounds N] [--chart FILE.svg]
+A file of texts has one on each line, or is JSONL with a `text` field. Without files, the bundled example's
+words are strung together.
 """
 
 import argparse
 import asyncio
+import json
+import random
 import statistics
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -18,7 +22,16 @@ from chaja.v1 import retrieval_pb2 as pb
 from tests.services import STAND_IN
 
 QUERY, PASSAGE = pb.TEXT_ROLE_QUERY, pb.TEXT_ROLE_PASSAGE
-MEMORY, RESTART = "Memory after these, MB", "Restart until the first answer"
+ROWS = {
+    "query": "Embed one query",
+    "clients": "16 clients, wall time a query",
+    "search": "Search, 12 sections",
+    "passages": "Embed 64 passages",
+    "new": "Rank 300 new items",
+    "known": "Rank 300 items met before",
+    "memory": "Resident memory after mixed load, MB",
+    "restart": "Restart until the first answer",
+}
 
 
 async def timed(call):
@@ -27,44 +40,66 @@ async def timed(call):
     return (time.perf_counter() - started) * 1000
 
 
+class Supply:
+    """Texts of one kind, each given once."""
+
+    def __init__(self, kind, paths, texts, tokens):
+        self.kind, self.lengths = kind, []
+        self._texts, self._tokens = texts, tokens
+        self._left = sorted({text for path in paths for text in _read(path)}) if paths else None
+        random.Random(0).shuffle(self._left or [])
+
+    def take(self, count, tokens=None):
+        """With `tokens`, they are cut to between half and one and a half times that."""
+        if self._left is None:
+            taken = self._texts.many(count, tokens or self._tokens, spread=0.5)
+        elif len(self._left) < count:
+            raise SystemExit(f"too few {self.kind}; name more files, or ask for fewer rounds")
+        else:
+            taken = [self._left.pop() for _ in range(count)]
+            taken = [self._texts.cut(text, tokens, spread=0.5) for text in taken] if tokens else taken
+        self.lengths += map(self._texts.tokens, taken)
+        return taken
+
+    def describe(self):
+        low, *_, high = deciles = statistics.quantiles(self.lengths, n=10)
+        return f"{self.kind}: median {deciles[4]:.0f} tokens, eight in ten from {low:.0f} to {high:.0f}"
+
+
+def _read(path):
+    lines = filter(str.strip, path.read_text("utf-8").split("\n"))
+    return [json.loads(line)["text"] for line in lines] if path.suffix == ".jsonl" else lines
+
+
 class Workloads:
     """Each makes one round's text, and returns what times a server on it, in ms."""
 
-    def __init__(self, texts, passage_tokens):
-        self._texts, self._passage_tokens = texts, passage_tokens
+    def __init__(self, questions, titles, prose, passage_tokens):
+        self._questions, self._titles, self._prose = questions, titles, prose
+        self._passage_tokens = passage_tokens
+        self._random, self._asked = random.Random(0), set()
         self._known_items = self._items()
-        sections = texts.many(12, 150)
-        self._sections = [pb.Document(id=str(n), text=text) for n, text in enumerate(sections)]
-
-    def by_name(self):
-        return {
-            "Embed one query (14 tokens)": self.one_query,
-            "16 clients, wall time a query": self.sixteen_clients,
-            "Search, 12 sections": self.search,
-            f"Embed 64 passages ({self._passage_tokens} tokens)": self.passages,
-            "Rank 300 new items (21 tokens)": self.new_items,
-            "Rank 300 items met before": self.known_items,
-        }
+        self._sections = [pb.Document(id=str(n), text=text) for n, text in enumerate(prose.take(12, 150))]
 
     async def prepare(self, server):
         if server.stub:
             await server.stub.Upsert(pb.UpsertRequest(collection="policy", documents=self._sections))
             await server.stub.Rank(pb.RankRequest(query="first", items=self._known_items))
 
-    def one_query(self):
-        queries = self._texts.many(40, 14)
+    def query(self):
+        questions = self._questions.take(40)
 
         async def run(server):
-            return [await timed(server.embed([query], QUERY)) for query in queries]
+            return [await timed(server.embed([question], QUERY)) for question in questions]
 
         return run
 
-    def sixteen_clients(self):
-        shares = [self._texts.many(10, 14) for _ in range(16)]
+    def clients(self):
+        shares = [self._questions.take(10) for _ in range(16)]
 
-        async def client(server, queries):
-            for query in queries:
-                await server.embed([query], QUERY)
+        async def client(server, questions):
+            for question in questions:
+                await server.embed([question], QUERY)
 
         async def run(server):
             return [await timed(asyncio.gather(*(client(server, share) for share in shares))) / 160]
@@ -73,7 +108,7 @@ class Workloads:
 
     def search(self):
         requests = [
-            pb.SearchRequest(collection="policy", query=each, top_k=2) for each in self._texts.many(40, 14)
+            pb.SearchRequest(collection="policy", query=each, top_k=2) for each in self._questions.take(40)
         ]
 
         async def run(server):
@@ -81,28 +116,30 @@ class Workloads:
 
         return run
 
-    def passages(self):
-        passages = self._texts.many(64, self._passage_tokens, spread=0.25)
+    def passages(self, count=64, tokens=None):
+        passages = self._prose.take(count, tokens or self._passage_tokens)
 
         async def run(server):
             return [await timed(server.embed(passages, PASSAGE))]
 
         return run
 
-    def new_items(self):
-        request = pb.RankRequest(query=self._texts.new(8), items=self._items())
+    def new(self):
+        request = pb.RankRequest(query=self._wanted(1)[0], items=self._items())
 
         async def run(server):
             if server.stub:
                 return [await timed(server.stub.Rank(request))]
-            return [
-                await timed(server.embed([request.query, *(item.title for item in request.items)], PASSAGE))
-            ]
+            texts = [request.query, *(item.title for item in request.items)]
+            return [await timed(server.embed(texts, PASSAGE))]
 
         return run
 
-    def known_items(self):
-        requests = [pb.RankRequest(query=query, items=self._known_items) for query in self._texts.many(20, 8)]
+    def known(self):
+        requests = [
+            pb.RankRequest(query=query, items=self._random.sample(self._known_items, 300))
+            for query in self._wanted(30)
+        ]
 
         async def run(server):
             times = []
@@ -112,12 +149,28 @@ class Workloads:
 
         return run
 
+    def mixed(self):
+        """Everything at once, with passages of every length up to the model's window."""
+        runs = [self.query(), self.clients(), self.search(), self.new(), self.known()]
+        runs += [self.passages(8, tokens) for tokens in (40, 100, 200, 450)]
+        return lambda server: asyncio.gather(*(run(server) for run in runs))
+
     def _items(self):
-        return [pb.Item(id=str(n), title=text) for n, text in enumerate(self._texts.many(300, 21))]
+        return [pb.Item(id=str(n), title=text) for n, text in enumerate(self._titles.take(300))]
+
+    def _wanted(self, count):
+        """What a shopper types: the first words of a title that is not in the list."""
+        queries = set()
+        while len(queries) < count:
+            words = " ".join(self._titles.take(1)[0].split()[: self._random.randint(2, 4)])
+            if words not in self._asked:
+                queries.add(words)
+                self._asked.add(words)
+        return sorted(queries)
 
 
-async def measure(contenders, workloads, rounds):
-    """Medians, by workload and server."""
+async def measure(contenders, workloads, rows, rounds):
+    """Medians, by row and server."""
     times = defaultdict(lambda: defaultdict(list))
     async with AsyncExitStack() as stack:
         for server in contenders:
@@ -125,28 +178,31 @@ async def measure(contenders, workloads, rounds):
             stack.push_async_callback(server.stop)
             await workloads.prepare(server)
         for turn in range(rounds + 1):
-            for name, make in workloads.by_name().items():
-                run = make()
+            for row in (row for row in rows if row not in ("memory", "restart")):
+                run = getattr(workloads, row)()
                 for place in range(len(contenders)):
                     server = contenders[(place + turn) % len(contenders)]
                     # The last server's threads spin for a moment.
                     await asyncio.sleep(0.1)
                     taken = await run(server)
                     # The first round warms up.
-                    times[name][server.name] += taken if turn else []
-        for server in contenders:
-            times[MEMORY][server.name] = [server.megabytes()]
-        for server in contenders * min(rounds, 3):
+                    times[row][server.name] += taken if turn else []
+        if "memory" in rows:
+            run = workloads.mixed()
+            for server in contenders:
+                await run(server)
+                times["memory"][server.name] = [server.megabytes()]
+        for server in contenders * min(rounds, 3) if "restart" in rows else ():
             await server.stop()
-            times[RESTART][server.name].append(await server.start() * 1000)
+            times["restart"][server.name].append(await server.start() * 1000)
     return {
-        row: {name: statistics.median(taken) for name, taken in by_server.items() if taken}
+        ROWS[row]: {name: statistics.median(taken) for name, taken in by_server.items() if taken}
         for row, by_server in times.items()
     }
 
 
 def table(medians, names):
-    lines = [["Median, ms", *names, "Fastest peer ÷ Chaja"], ["---"] * (len(names) + 2)]
+    lines = [["Median, ms", *names, "Best peer ÷ Chaja"], ["---"] * (len(names) + 2)]
     for row, values in medians.items():
         cells = [f"{values[name]:,.{int(values[name] < 100)}f}" if name in values else "" for name in names]
         peers = [value for name, value in values.items() if name != "Chaja"]
@@ -161,7 +217,7 @@ def chart(medians):
         parts.append(f'<text x="10" y="{(y := y + 22)}" font-weight="bold">{row}</text>')
         for name, value in values.items():
             width, fill = 420 * value / max(values.values()), "#1a7f64" if name == "Chaja" else "#b6bec8"
-            unit = "" if row == MEMORY else " ms"
+            unit = "" if row == ROWS["memory"] else " ms"
             parts.append(
                 f'<text x="10" y="{(y := y + 16)}">{name}</text>'
                 f'<rect x="150" y="{y - 10}" width="{width:.1f}" height="12" fill="{fill}"/>'
@@ -175,20 +231,33 @@ def chart(medians):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    files = {"type": Path, "nargs": "+", "metavar": "FILE"}
     parser.add_argument("--model", default=STAND_IN)
-    parser.add_argument("--passage-tokens", type=int, default=100)
+    parser.add_argument("--questions", **files)
+    parser.add_argument("--titles", **files)
+    parser.add_argument("--passages", **files)
+    parser.add_argument("--passage-tokens", type=int, default=100, help="passages are cut to about this")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument(
+        "--against", nargs="*", choices=servers.PEERS, default=servers.PEERS, help="with no name, Chaja alone"
+    )
     parser.add_argument("--peers", type=Path, default=Path("benchmarks/.peers"), help="where their venvs go")
-    parser.add_argument("--alone", action="store_true", help="time Chaja without its peers")
-    parser.add_argument("--chart", type=Path)
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg")
     options = parser.parse_args()
 
     texts = Texts(options.model)
+    supplies = [
+        Supply("questions", options.questions, texts, 16),
+        Supply("titles", options.titles, texts, 21),
+        Supply("passages", options.passages, texts, options.passage_tokens),
+    ]
     with tempfile.TemporaryDirectory() as data_dir:
         contenders = [servers.chaja(options.model, data_dir)]
-        if not options.alone:
-            contenders += servers.peers(options.peers.resolve(), texts)
-        medians = asyncio.run(measure(contenders, Workloads(texts, options.passage_tokens), options.rounds))
+        contenders += [servers.peer(name, options.peers.resolve(), texts) for name in options.against]
+        workloads = Workloads(*supplies, options.passage_tokens)
+        medians = asyncio.run(measure(contenders, workloads, options.rows, options.rounds))
+    print(*(supply.describe() for supply in supplies if supply.lengths), sep="\n", file=sys.stderr)
     print(table(medians, [server.name for server in contenders]))
     if options.chart:
         options.chart.write_text(chart(medians), "utf-8")

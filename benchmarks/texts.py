@@ -32,8 +32,7 @@ class Texts:
 
     def new(self, tokens, spread=0.3):
         """As the model counts them, prefix included. Lengths vary evenly by `spread` around `tokens`."""
-        wanted = min(round(tokens * self._random.uniform(1 - spread, 1 + spread)), self.spec.window)
-        chosen, room = [], wanted - self._overhead
+        chosen, room = [], self._room(tokens, spread)
         while room > 0:
             word, length = self._random.choice(self._words)
             if length <= room:
@@ -43,3 +42,14 @@ class Texts:
 
     def many(self, count, tokens, spread=0.3):
         return [self.new(tokens, spread) for _ in range(count)]
+
+    def cut(self, text, tokens, spread=0.3):
+        ends = self._tokenizer.token_ends(text)
+        return text[: ends[min(self._room(tokens, spread), len(ends)) - 1]]
+
+    def tokens(self, text):
+        return min(len(self._tokenizer.token_ends(text)) + self._overhead, self.spec.window)
+
+    def _room(self, tokens, spread):
+        wanted = min(round(tokens * self._random.uniform(1 - spread, 1 + spread)), self.spec.window)
+        return max(wanted - self._overhead, 1)

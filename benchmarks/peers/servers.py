@@ -26,6 +26,7 @@ _PACKAGES = {
     "openvino": ["sentence-transformers[openvino]==6.3.0", *_GRPC],
     "infinity": ["infinity-emb[server,optimum]==0.0.78"],
 }
+PEERS = list(_PACKAGES)
 _ENVIRONMENT = clean_environment(
     PYTHONPATH=HERE.parents[1] / "clients" / "python", DO_NOT_TRACK=1, OPENVINO_TELEMETRY_OPTOUT=1
 )
@@ -94,31 +95,24 @@ def chaja(model, data_dir):
     return GrpcServer("Chaja", [sys.executable, "-m", "embed_service", *options])
 
 
-def peers(home, texts):
-    """Makes each peer's venv and model under `home`, once."""
-    spec = texts.spec
-    python = {name: _install(home / name, packages) for name, packages in _PACKAGES.items()}
-    openvino, onnx = (home / f"{kind}-{spec.fingerprint}" for kind in ("openvino", "onnx"))
-    calibration = json.dumps(texts.many(32, 14) + texts.many(32, 100))
-    _export(python["openvino"], "export_openvino.py", spec.folder, openvino, calibration)
-    _export(python["infinity"], "export_onnx.py", spec.folder, onnx)
-
+def peer(name, home, texts):
+    """Makes the peer's venv and model under `home`, once."""
+    spec, python = texts.spec, _install(home / name, _PACKAGES[name])
+    if name == "infinity":
+        model = home / f"onnx-{spec.fingerprint}"
+        _export(python, "export_onnx.py", spec.folder, model)
+        options = "v2 --model-id ./ --engine optimum --pooling-method mean --onnx-disable-optimize"
+        options += " --host 127.0.0.1 --port {port} --log-level warning"
+        return Infinity(
+            "Infinity", [python.with_name("infinity_emb"), *options.split()], model, spec.prefixes
+        )
     server, rest = HERE / "plain_server.py", ["{port}", spec.prefixes["query"], spec.prefixes["passage"]]
-    infinity = [python["infinity"].with_name("infinity_emb"), "v2", "--model-id", "./", "--engine", "optimum"]
-    infinity += [
-        "--pooling-method",
-        "mean",
-        "--onnx-disable-optimize",
-        "--host",
-        "127.0.0.1",
-        "--port",
-        "{port}",
-    ]
-    return [
-        GrpcServer("Plain design", [python["plain"], server, spec.folder, "torch", *rest]),
-        GrpcServer("Plain, OpenVINO int8", [python["openvino"], server, openvino, "openvino", *rest]),
-        Infinity("Infinity, ONNX int8", [*infinity, "--log-level", "warning"], onnx, spec.prefixes),
-    ]
+    if name == "plain":
+        return GrpcServer("Plain", [python, server, spec.folder, "torch", *rest])
+    model = home / f"openvino-{spec.fingerprint}"
+    calibration = json.dumps(texts.many(32, 14) + texts.many(32, 100))
+    _export(python, "export_openvino.py", spec.folder, model, calibration)
+    return GrpcServer("OpenVINO", [python, server, model, "openvino", *rest])
 
 
 def _install(folder, packages):
