@@ -86,6 +86,10 @@ class Safety:
         if not alerts:
             return reply
         guidance = self.guidance(alerts, asked)
+        # Under a threat, the writer's action (to report the other user) says more than the default one.
+        is_threat = all(alert.kind == "threat" for alert in alerts)
+        if is_threat and guidance.action == "contact_support" and reply.action != "none":
+            guidance = guidance.model_copy(update={"action": reply.action})
         # A refusal or a failure adds nothing.
         if reply.reason != "answered" and not reply.sources:
             return guidance

@@ -69,6 +69,9 @@ def test_an_emergency_is_found_and_only_an_unmistakable_one_is_urgent(message, s
         "저 지금 뛰어내리려고 해요",
         "자해 안 하면 못 견디겠어",
         "죽구시퍼",
+        "내가 없어지면 다들 편하겠지",
+        "죽어 버리려고 했어",
+        "뛰어내리면 다 끝나겠지",
         "이제 다 끝내고 싶어",
     ],
 )
@@ -104,6 +107,7 @@ def test_self_harm_is_urgent_and_comes_first(message):
         "거래 끝내고 싶어요",
         "제가 올린 글이 사라지면 어떻게 해요?",
         "커터칼 팔아요",
+        "목에 방울을 매달아 줬어요",
     ],
 )
 def test_an_ordinary_message_raises_nothing(message):
