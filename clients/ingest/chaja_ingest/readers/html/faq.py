@@ -7,8 +7,16 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from chaja_ingest.content import QUESTION_CHARS, QUESTION_LABEL, is_question, is_sentence
-from chaja_ingest.marks import MARKER
-from chaja_ingest.text import tidy
+from chaja_ingest.readers.html.elements import (
+    PLAIN,
+    Build,
+    build,
+    neighbours,
+    outermost,
+    siblings,
+    text_of,
+    wrappers,
+)
 
 _FIELD = "+ input:not([type=radio], [type=checkbox]), + select, + textarea"
 _CONTROLS = (
@@ -18,18 +26,13 @@ _CONTROLS = (
 _CLICKABLE = "[onclick], [role=button], a[href^='#'], a[href^='javascript:']"
 _NAMED = "[class*=question i]"
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
-_PLAIN = ("p", "div", "span", "a", "li", "strong", "b")
-_CANDIDATES = ", ".join((_CONTROLS, _HEADINGS, *_PLAIN, "tr"))
+_CANDIDATES = ", ".join((_CONTROLS, _HEADINGS, *PLAIN, "tr"))
 _TARGETS = ("aria-controls", "data-target", "data-bs-target", "href")
-_STATES = frozenset(("active", "open", "on", "show", "collapsed", "is-open", "is-active"))
 # An icon's name, a date or a count may follow it.
 _QUESTION_MARK = re.compile(r"[?？][\W\d]{0,20}(?:[a-z]+_[a-z_]+|add)?$")
 # A `Q` in an element of its own, with no space after it.
 _BADGE = re.compile(r"Q[\[가-힣]")
 _ANSWER_CLASS = re.compile(r"answer|(?<![a-z])a(?![a-z])|content|body|panel|desc", re.IGNORECASE)
-
-# An element's tag, classes and place: the same for every question of one list.
-_Build = tuple[object, ...]
 
 
 def mark_questions(page: LexborHTMLParser) -> None:
@@ -45,28 +48,28 @@ def mark_questions(page: LexborHTMLParser) -> None:
     named = {node.mem_id: [by_id[name] for name in _target_ids(node) if name in by_id] for node in questions}
     unnamed = [node for node in questions if not named[node.mem_id]]
     for panel in [*(panel for panels in named.values() for panel in panels), *_panels_beside(unnamed)]:
-        for node in _wrappers(panel):
+        for node in wrappers(panel):
             if "hidden" in node.attributes:
                 del node.attrs["hidden"]
 
 
 def _questions(page: LexborHTMLParser, controls: set[int]) -> Iterator[LexborNode]:
     """Elements that are built alike are all questions if enough of them ask: `취소하고 싶어요` does not."""
-    alike: defaultdict[_Build, dict[int, LexborNode]] = defaultdict(dict)
+    alike: defaultdict[Build, dict[int, LexborNode]] = defaultdict(dict)
     unseen = {node.mem_id for node in page.css("nav *, body [hidden], body [hidden] *")}
     for inner in page.css(_CANDIDATES):
         is_control = inner.mem_id in controls
-        if inner.mem_id in unseen or not 3 < len(_text(inner)) <= QUESTION_CHARS:
+        if inner.mem_id in unseen or not 3 < len(text_of(inner)) <= QUESTION_CHARS:
             continue
         if is_control or not _holds_answer(inner):
-            node = _outermost(inner)
+            node = outermost(inner)
             if _stands_alone(node, is_control):
-                alike[_build(node)][node.mem_id] = node
+                alike[build(node)][node.mem_id] = node
     for group in alike.values():
         nodes = list(group.values())
-        is_control = any(each.mem_id in controls for each in _wrappers(nodes[0]))
-        asking = [node for node in nodes if _asks(_text(node), is_control or node.css_matches(_NAMED))]
-        answers_too = any(next(_siblings(node)).mem_id in group for node in nodes)
+        is_control = any(each.mem_id in controls for each in wrappers(nodes[0]))
+        asking = [node for node in nodes if _asks(text_of(node), is_control or node.css_matches(_NAMED))]
+        answers_too = any(next(siblings(node)).mem_id in group for node in nodes)
         enough_ask = len(asking) * (4 if is_control else 2) >= len(nodes) > (not is_control)
         may_open = is_control or asking or nodes[0].css_matches(_CLICKABLE)
         if not answers_too and (enough_ask or (may_open and _are_accordion(nodes))):
@@ -77,8 +80,8 @@ def _questions(page: LexborHTMLParser, controls: set[int]) -> Iterator[LexborNod
 
 def _are_accordion(controls: list[LexborNode]) -> bool:
     """Topics such as `배송 안내` that each open sentences. A menu opens links instead."""
-    panels = [_closed_neighbours(node) for node in controls if not is_sentence(_text(node))]
-    explained = sum(any(is_sentence(_text(panel)) for panel in each) for each in panels)
+    panels = [_closed_neighbours(node) for node in controls if not is_sentence(text_of(node))]
+    explained = sum(any(is_sentence(text_of(panel)) for panel in each) for each in panels)
     return explained > 1 and explained * 2 >= len(controls)
 
 
@@ -96,8 +99,8 @@ def _panels_beside(questions: list[LexborNode]) -> Iterator[LexborNode]:
     """A hidden element after a question is its answer if other questions have one like it."""
     closed = [(node, _closed_neighbours(node)) for node in questions]
 
-    def pair(question: LexborNode, panel: LexborNode) -> tuple[_Build, _Build]:
-        return _build(question)[:3], _build(panel)[:3]
+    def pair(question: LexborNode, panel: LexborNode) -> tuple[Build, Build]:
+        return build(question)[:3], build(panel)[:3]
 
     counts = Counter(each for node, panels in closed for each in {pair(node, panel) for panel in panels})
     for node, panels in closed:
@@ -109,74 +112,38 @@ def _panels_beside(questions: list[LexborNode]) -> Iterator[LexborNode]:
         if fits and (
             max(fits)[0] > 1
             or node.css_matches(_NAMED)
-            or (node.css_matches(_CONTROLS) and _asks(_text(node), False))
+            or (node.css_matches(_CONTROLS) and _asks(text_of(node), False))
         ):
             best = panels[fits.index(max(fits))]
             yield from (
-                (each for each in panels if _build(each) == _build(best)) if best.tag == "dd" else [best]
+                (each for each in panels if build(each) == build(best)) if best.tag == "dd" else [best]
             )
-
-
-def _text(node: LexborNode) -> str:
-    text = " ".join(node.text().split())
-    return tidy(MARKER.sub("", text)) if len(text) <= 2 * QUESTION_CHARS else text
 
 
 def _holds_answer(node: LexborNode) -> bool:
     """A short question and its short answer, in one wrapper."""
-    whole = _text(node)
-    parts = map(_text, node.css(f"p, div, dd, li, [hidden], {_CONTROLS}"))
+    whole = text_of(node)
+    parts = map(text_of, node.css(f"p, div, dd, li, [hidden], {_CONTROLS}"))
     has_parts = not _asks(whole, False) and any(3 < len(part) < len(whole) for part in parts)
-    return has_parts and (any(map(_text, node.css("[hidden]"))) or not _closed_neighbours(node))
-
-
-def _siblings(node: LexborNode, direction: str = "next") -> Iterator[LexborNode]:
-    """Those that hold text, from the nearest on."""
-    sibling = node
-    while (sibling := getattr(sibling, direction)) is not None:
-        if not sibling.is_comment_node and sibling.tag not in ("script", "style") and sibling.text().strip():
-            yield sibling
-
-
-def _neighbours(node: LexborNode) -> list[LexborNode]:
-    return [each for direction in ("prev", "next") if (each := next(_siblings(node, direction), None))]
-
-
-def _outermost(node: LexborNode) -> LexborNode:
-    while (parent := node.parent) and parent.tag != "body" and not _neighbours(node):
-        node = parent
-    return node
+    return has_parts and (any(map(text_of, node.css("[hidden]"))) or not _closed_neighbours(node))
 
 
 def _stands_alone(node: LexborNode, is_control: bool) -> bool:
     """It has something after it to be its answer, and is no part of a sentence or of a table's row."""
-    following = next(_siblings(node), None)
+    following = next(siblings(node), None)
     if following is None or node.tag in ("td", "th", "thead", "tbody"):
         return False
     if node.tag == "tr":
         return bool(_closed_neighbours(node)) or len(following.css("td")) == 1 < len(node.css("td, th"))
     is_inline = node.tag in ("span", "a", "strong", "b") and not is_control
-    return not is_inline or not any(each.is_text_node for each in _neighbours(node))
-
-
-def _build(node: LexborNode) -> _Build:
-    classes = frozenset((node.attributes.get("class") or "").split()) - _STATES
-    # Only its place tells a bare question from an answer of the same tag.
-    leads = not classes and node.tag in _PLAIN and next(_siblings(node, "prev"), None) is None
-    return node.tag, classes, node.parent and node.parent.tag, leads
-
-
-def _wrappers(panel: LexborNode) -> list[LexborNode]:
-    """The panel, and the elements inside it that hold all of its text."""
-    text = _text(panel)
-    return [each for each in panel.css("*") if _text(each) == text] if panel.is_element_node else []
+    return not is_inline or not any(each.is_text_node for each in neighbours(node))
 
 
 def _closed_neighbours(question: LexborNode) -> list[LexborNode]:
     """The hidden elements after a question that has no visible answer."""
     closed = []
-    for sibling in _siblings(question):
-        if any("hidden" in each.attributes for each in _wrappers(sibling)):
+    for sibling in siblings(question):
+        if any("hidden" in each.attributes for each in wrappers(sibling)):
             closed.append(sibling)
         elif sibling.is_element_node and _starts_next(sibling, question):
             break
@@ -186,8 +153,8 @@ def _closed_neighbours(question: LexborNode) -> list[LexborNode]:
 
 
 def _starts_next(sibling: LexborNode, question: LexborNode) -> bool:
-    is_alike = _build(sibling)[:2] == _build(question)[:2] and (
-        question.tag != "p" or _asks(_text(sibling), False)
+    is_alike = build(sibling)[:2] == build(question)[:2] and (
+        question.tag != "p" or _asks(text_of(sibling), False)
     )
     return is_alike or sibling.css_matches(f"[question], {_HEADINGS}")
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from chaja_ingest.content import HEADING_CHARS, Content, is_sentence
+from chaja_ingest.content import Content, is_sentence
 from chaja_ingest.errors import FileError
 from chaja_ingest.marks import is_marked
 from chaja_ingest.readers.pdf.drawing import drawings
@@ -73,7 +73,7 @@ def _without_running_heads(pages: list[list[Block]]) -> list[Block]:
             return True
         at_edge = any(row is each for each in edges) and shapes[shape(row)] >= enough
         everywhere = len(pages) > 3 and places[row.text, round(row.y)] > 0.7 * len(pages)
-        is_body = ARTICLE.match(text) or is_sentence(text) or (row.is_full and len(text) > HEADING_CHARS)
+        is_body = ARTICLE.match(text) or is_sentence(text)
         return (at_edge or everywhere) and not is_marked(text) and not is_body
 
     rows = [sorted((each for each in page if isinstance(each, Row)), key=lambda row: row.y) for page in pages]
