@@ -45,6 +45,7 @@ _MONTHS = [
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(_MONTHS, 1)}
 _MONTH_NAME = f"(?-i:{any_of([*_MONTHS, *_MONTH_NUMBERS])})"
 _MONTH, _DAY = "(?:1[0-2]|0?[1-9])", "(?:3[01]|[12][0-9]|0?[1-9])"
+_WEEK = "월화수목금토일"
 _PARTS_OF_DAY = ("오전", "아침", "새벽", "오후", "낮", "저녁", "밤")
 _UNIT = f"{any_of(UNITS)}(?![a-z])"
 # What may follow a unit that is also the start of other words: the 원 of 원래, the 일 of 일반.
@@ -67,6 +68,7 @@ _FORMS = {
         rf"|(?= ?[ap]\.?m\b))(?: ?(?P<meridiem>[ap])\.?m\b)?"
     ),
     "fraction": rf"(?P<below>[1-9][0-9]?|{SINO_DIGIT}) ?분의 ?(?P<above>[1-9][0-9]?|{SINO_DIGIT})",
+    "weekdays": rf"(?P<first>[{_WEEK}]) ?[~-] ?(?P<last>[{_WEEK}])(?:요일|{_ENDS})",
     "named": f"{any_of(NAMED)}(?![a-z])",
     "currency": rf"(?P<unit>[$₩]|krw|usd) ?(?P<n>{ENGLISH}|{SCALED}|{DIGITS})",
     "digits": (
@@ -93,7 +95,7 @@ _NEXT = re.compile(
     + ")",
     re.IGNORECASE | re.ASCII,
 )
-_RANGE = re.compile(r" ?(?:[~∼\uff5e\u2013-]|에서|to|or) ?")
+_RANGE = re.compile(r" ?(?:[~∼\uff5e\u2013-]|에서|부터|to|or) ?")
 _AND_A_HALF = re.compile(f" ?반{_ENDS}| and a half")
 _WIDE_DIGIT = re.compile("[\uff10-\uff19]")
 _BUSINESS = re.compile("영업일 ?(?:기준(?:으로)?|로) ?$")
@@ -127,6 +129,9 @@ def _read(form: str, match: re.Match[str]) -> Iterator[Quantity]:
             yield _measure(start + 1, unit.end(), values[1], unit[0])
         elif kind is not Kind.NUMBER:
             yield Quantity(start, end, kind, values[0], values[0] / DAY if kind is Kind.PERIOD else values[0])
+    elif form == "weekdays":
+        for name in ("first", "last"):
+            yield Quantity(*match.span(name), Kind.WEEKDAY, day := _WEEK.index(match[name]), day)
     elif form == "time":
         yield _time(match)
     elif form == "part_of_a_pill":
@@ -182,6 +187,9 @@ def _joined(first: Quantity, second: Quantity, text: str) -> list[Quantity]:
     sizes = tuple(UNITS.get(each.unit, (None, 0))[1] for each in (first, second))
     if first.kind is second.kind is Kind.PERIOD and between in ("", " ") and sizes in _COMPOUND_PERIODS:
         return [replace(first, end=second.end, value=first.value + second.value)]
+    if (first.kind, second.kind) == (Kind.TIME, Kind.CLOCK) and _RANGE.fullmatch(between):
+        later = first.value + ((second.value - first.value) % 720 or 720)  # 오후 1시~3시 ends at 15:00.
+        return [first, replace(second, kind=Kind.TIME, value=later % 1440)]
     if first.kind is not Kind.NUMBER or not _RANGE.fullmatch(between):
         return [first, second]
     if second.kind in (Kind.TIME, Kind.CLOCK):

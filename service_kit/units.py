@@ -43,7 +43,7 @@ _SPELLINGS: list[tuple[Kind, float, str]] = [
     (Kind.PERCENT, 1, "%,%p,\uff05,퍼센트,percent,per cent"),
     (Kind.PERCENT, 10, "할"),
     (Kind.COUNT, 1, "개,번,회,차,차례,명,인,사람,곳,군데,건,장,매,가지,마리,대,권,벌,병,배,자,글자,끼,times"),
-    (Kind.AGE, 1, "세,살,years old,year old,year-old,years of age"),
+    (Kind.AGE, 1, "세,살,years old,year old,year-old,year-olds,years of age"),
     (Kind.PERIOD, 1, "초,second,seconds"),
     (Kind.PERIOD, 60, "분,minute,minutes,min"),
     (Kind.PERIOD, HOUR, "시간,hour,hours"),
@@ -84,6 +84,7 @@ DOSE_UNITS = frozenset(
 
 _DAYS = {
     "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "닷새": 5, "엿새": 6, "열흘": 10, "보름": 15, "fortnight": 14,
+    "열하루": 11, "열이틀": 12, "열사흘": 13, "열나흘": 14, "열닷새": 15,
 }  # fmt: skip
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 # Words that are a whole quantity. A NUMBER is a rough one, with its two ends.
@@ -94,7 +95,10 @@ NAMED: dict[str, tuple[Kind, *tuple[float, ...]]] = {
     **dict.fromkeys(["정오", "noon"], (Kind.TIME, 720)),
     **dict.fromkeys(["자정", "midnight"], (Kind.TIME, 0)),
     **dict.fromkeys(["절반", "반값", "반액", "half of", "half the"], (Kind.PERCENT, 50)),
+    # By itself, "once" mostly means "as soon as".
+    **dict.fromkeys(["only once", "once per", "once every", "한번만"], (Kind.COUNT, 1)),
     "twice": (Kind.COUNT, 2),
+    "a dozen": (Kind.COUNT, 12),
     "이삼": (Kind.NUMBER, 2, 3),
     "삼사": (Kind.NUMBER, 3, 4),
     "한두": (Kind.NUMBER, 1, 2),

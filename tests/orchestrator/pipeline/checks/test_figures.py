@@ -33,6 +33,30 @@ def test_a_new_figure_is_not_shown_while_the_answer_grows(figure):
     assert not any(map(str.isdigit, longest.removeprefix(start)))
 
 
+@pytest.mark.parametrize("figure", ["일주일", "삼천오백 원", "스물다섯 번", "토요일", "twenty-one days"])
+def test_not_even_the_start_of_a_figure_in_words_is_shown(figure):
+    answer = f"그 값은 {figure} 정도이니 안내를 참고해 주세요."
+    shown = [RULE.passing_start(answer[:end], is_finished=False) for end in range(len(answer) + 1)]
+    assert max(shown, key=len) == "그 값은 "
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "unsupported"),
+    [
+        ("제3조 환불은 7일", "제3조에 따라 3일 안에", ["3일"]),
+        ("1. 신청\n2. 접수 후 7일", "2일 안에", ["2일"]),
+        ("문의 02-123-4567", "02-123-4567로 2일 안에", ["2일"]),
+        ("평일 오전 10시", "Monday to Friday from 10 am", []),
+        ("평일에 상담합니다", "월~토 상담해요", ["토"]),
+        ("오후 1시~3시", "15:00까지, 오전 3시까지", ["오전 3시"]),
+        ("오전 10시부터 6시까지", "오후 6시까지", []),
+        ("7일, 3회", "열나흘 동안 한번만", ["열나흘", "한번만"]),
+    ],
+)
+def test_what_a_source_holds(source, answer, unsupported):
+    assert FigureRule([source]).unsupported(answer) == unsupported
+
+
 def test_a_faithful_answer_is_shown_whole_in_the_end():
     words = ["2주", "3,400원", "5킬로", "안에", "신청하세요."]
     answer = " ".join(random.Random(0).choices(words, k=30))
