@@ -18,10 +18,9 @@ _ANY_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
-    r"(?<!\w)(?:그[거건걸게것곳때런럴]|거기|그 |해당|아까|방금|처음에|(?:it|that|those|them|earlier)\b)",
+    r"(?<!\w)(?:그[거건걸게것곳때럴]|그런(?!데)|거기|그 |해당|아까|방금|처음에|(?:it|that|those|them|earlier)\b)",
     re.IGNORECASE,
 )
-_GOES_ON = re.compile(r"(?:그럼|그러면|그래도|and|what about|how about)\b|\w{1,6}(?: 수)?도 ", re.IGNORECASE)
 _CLAUSE_END = re.compile(
     r"(?<=[?\n])|(?<=[,.며] )|(?<=[는인은한]지 )(?!알|궁금|모르)|(?<=[^라다냐려]고 )(?![싶있계]|나서)"
     r"| and (?=\w+ \w)"
@@ -59,11 +58,6 @@ def subject_of(message: str, context: str) -> str:
     if context and _names_no_subject(message):
         return context
     return f"{context} {message}" if context and _POINTS_BACK.search(message) else message
-
-
-def goes_on(message: str) -> bool:
-    """Like "그럼 포인트는요?" or "사진도 돼요?": the subject may be the old one or a new one."""
-    return bool(_GOES_ON.match(message))
 
 
 def context_of(asked: TurnInput) -> str:

@@ -22,7 +22,7 @@ async def best(retriever: Retriever, count: int, topic: str | None = None) -> Ev
     # When it is unclear whether the subject has changed, the other reading comes second.
     if wanted != [message]:
         wanted.append(message)
-    elif context and (queries.goes_on(message) or not await _has_match(retriever, message)):
+    elif context and not (await _search(retriever, message, 1, only_relevant=True)).hits:
         wanted.append(f"{context} {message}")
     searches = [_search(retriever, query, count, topic) for query in wanted + parts]
     if topic:
@@ -56,10 +56,6 @@ def _asked(retriever: Retriever) -> tuple[str, str]:
     if retriever.query:
         return retriever.query, ""
     return retriever.asked.message, queries.context_of(retriever.asked)
-
-
-async def _has_match(retriever: Retriever, query: str) -> bool:
-    return bool((await _search(retriever, query, 1, only_relevant=True)).hits)
 
 
 def _merged(retriever: Retriever, results: list[chaja.SearchResult], count: int) -> Evidence:
