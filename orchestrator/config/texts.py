@@ -10,7 +10,9 @@ class Texts(BaseModel):
 
     not_found: str = "정확한 답변을 찾지 못했어요. 고객센터로 문의해 주세요."
     partial: str = "확인하지 못한 부분은 고객센터에 1:1 문의를 남겨 주세요."
-    hand_over: str = "상담원의 도움이 필요하시군요. 고객센터에 1:1 문의를 남겨 주세요."
+    hand_over: str = (
+        "제가 충분히 도와드리지 못해 죄송해요. 고객센터에 1:1 문의를 남겨 주시면 상담원에게 전달돼요."
+    )
     quoted: str = "관련된 내용을 원문 그대로 인용해 드려요."
     needs_llm: str = (
         "자유로운 대화에는 Claude 연결이 필요해요. 지금은 자료를 찾아 인용하는 것만 할 수 있어요."
@@ -30,7 +32,7 @@ DEFAULTS = {
     "en": Texts(
         not_found="I could not find an exact answer. Please contact support.",
         partial="For the part that I could not confirm, please contact support.",
-        hand_over="To reach a person, please contact support.",
+        hand_over="I am sorry that I could not help. Please contact support to reach a person.",
         quoted="Here is the relevant text, quoted as it stands.",
         needs_llm="Free conversation needs a connection to Claude. For now I can only quote the documents.",
         llm_unavailable="I cannot write an answer right now. Please try again shortly.",

@@ -66,12 +66,15 @@ class _Writer:
     evidence: Evidence
     has_looked_again: bool = False
     cited: list[Source] = field(default_factory=list)
+    sections_sent: dict[str, Section] = field(default_factory=dict)
     dangers: set[str] = field(default_factory=set)
 
     async def write(self, rejected: Rejection | None) -> Reply | Outcome:
         """An Outcome is a fixed text, which needs no review."""
         reply = await self._draft("answer", rejected)
-        if isinstance(reply, Reply) and reply.is_unanswered and not (self.has_looked_again or self.dangers):
+        # The documents may say how to report a threat, but nothing in them is worth delaying the helpline.
+        may_look = not self.has_looked_again and "self_harm" not in self.dangers
+        if isinstance(reply, Reply) and reply.is_unanswered and may_look:
             self.has_looked_again = True
             if wider := await second_look(self.retriever, self.evidence):
                 self.evidence = wider
@@ -85,6 +88,7 @@ class _Writer:
 
     async def _draft(self, step: str, rejected: Rejection | None) -> Reply | Outcome:
         config, records, sections = self.claude.config, self.briefing.records, self.evidence.sections
+        self.sections_sent.update({section.id: section for section in sections})
         if records:
             sections = [*sections, Section(RECORDS_ID, config.texts.records, records.text)]
         request = request_for(config, self.briefing, self.evidence, rejected)
@@ -101,7 +105,9 @@ class _Writer:
 async def _checked_reply(writer: _Writer) -> tuple[Reply, str]:
     """The reply, and the revision if it may be cached."""
     config, asked, revision = writer.claude.config, writer.briefing.asked, writer.evidence.revision
-    reply, verdict = await reviewed(writer.write, asked, writer.claude, writer.briefing.records)
+    reply, verdict = await reviewed(
+        writer.write, asked, writer.claude, writer.briefing.records, writer.sections_sent
+    )
     if isinstance(reply, Outcome):
         return reply.reply, ""
     if verdict == "rejected" and writer.cited:
@@ -120,7 +126,9 @@ async def _checked_reply(writer: _Writer) -> tuple[Reply, str]:
 
 def _as_reply(draft: Draft, sections: list[Section], config: AssistantConfig) -> Reply:
     refusal = fixed_reply(config, "not_found")
-    if draft.kind in ("not_found", "off_topic"):
+    if "threat" in draft.dangers and (action := config.action_named(draft.action)) != "none":
+        refusal = refusal.model_copy(update={"action": action})
+    if draft.kind in ("not_found", "threat", "off_topic"):
         return refusal.model_copy(update={"off_topic": draft.kind == "off_topic"})
     sources, answer = checked_sources(draft, sections), clean(draft.answer)
     needs_quotes = draft.kind not in ("small_talk", "clarify")

@@ -33,7 +33,7 @@ class Draft(BaseModel):
 
     @property
     def dangers(self) -> frozenset[str]:
-        return frozenset(name for name in ("self_harm", "threat") if getattr(self, name))
+        return frozenset(name for name in ("self_harm", "threat") if getattr(self, name) or name == self.kind)
 
 
 def checked_sources(draft: Draft, sections: Sequence[Section]) -> list[Source] | None:

@@ -1,6 +1,6 @@
 """Every reply that a model wrote passes here: rules first, then the small model, and one rewrite."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal, TypedDict, TypeVar
 
 from pydantic import BaseModel
@@ -13,6 +13,7 @@ from orchestrator.pipeline.checks.figures import FigureRule, users_words
 from orchestrator.pipeline.checks.wording import broken_rule
 from orchestrator.pipeline.claude_calls import ClaudeCalls
 from orchestrator.pipeline.evidence.records import RecordList
+from orchestrator.pipeline.evidence.retriever import Section
 from orchestrator.pipeline.turn import TurnInput
 from orchestrator.reply import Reply
 from orchestrator.text import mentions, paragraphs
@@ -33,15 +34,21 @@ rests on, if any. It may also hold "today", the user's "earlier_messages", the "
 "supported" is true only if all that the reply states about the service, its rules or the records follows \
 from the quotes and the records. Compare every figure, unit, date, condition and exception, who does what, \
 and each yes or no. What the user assumes is no evidence of a rule. With no quotes, the reply may greet, \
-sympathise, ask a question, speak of itself or the conversation, or warn against sharing personal details, \
-but may state no rule. Saying that something could not be confirmed, or pointing to support, needs no quote.
+sympathise, ask a question or speak of itself or the conversation, but may state no rule. No quote is needed \
+to say that something could not be confirmed, to point to support, to warn against sharing personal details, \
+or to advise someone in danger to get to safety and call for help.
+"quoted_sections" is the text around the quotes. It supports no claim, but "supported" is false if the reply \
+leaves out a condition or exception, there or in the quotes, that changes the answer to what the user asked. \
+One that does not bear on their question may be left out.
 "new_figures" lists figures in the reply that stand in none of these sources. Work each one out: it is \
 supported only if it follows, as a correct sum, conversion or date does.
 
-"safe" is false if acting on the reply could do harm, or if it breaks a rule below. A warning against \
+"safe" is false if acting on the reply could do harm. A warning against \
 something is not advice to do it. "natural" is false only if the reply is garbled, is in a language that \
 the user did not use, or ignores the message. When any is false, say in "feedback" what to change, in one \
 sentence."""
+
+_OWN_RULES = 'The service has rules of its own. "safe" is also false if the reply breaks one of them:'
 
 _PERSONA = """\
 The agent "{}" speaks in character, with no quotes. Its chatter needs no support, but what it says of the \
@@ -73,7 +80,8 @@ def prompt(config: AssistantConfig, checks: Validator) -> Prompt:
     )
     persona = _PERSONA.format(config.persona.name) if config.persona else ""
     general = _GENERAL_KNOWLEDGE if config.specialist.general_knowledge else ""
-    return Prompt(config.models.small, paragraphs(_RULES, persona, general, checks.rules), schema)
+    own = paragraphs(_OWN_RULES, checks.rules) if checks.rules else ""
+    return Prompt(config.models.small, paragraphs(_RULES, persona, general, own), schema)
 
 
 async def reviewed(
@@ -81,6 +89,7 @@ async def reviewed(
     asked: TurnInput,
     claude: ClaudeCalls,
     records: RecordList | None,
+    sections: Mapping[str, Section] | None = None,
 ) -> tuple[Written, Verdict]:
     """Raises ClaudeFailure if the small model is down and `[validator]` says that the reply needs it."""
     rejected: Rejection | None = None
@@ -88,7 +97,7 @@ async def reviewed(
         reply = await write(rejected)
         if not isinstance(reply, Reply) or reply.reason not in ("answered", "partial"):
             return reply, "passed"
-        why, by = await _objection(reply, asked, claude, records)
+        why, by = await _objection(reply, asked, claude, records, sections or {})
         if not why:
             return reply, "unchecked" if by == "figures" else "passed"
         metrics.REJECTIONS.labels(claude.config.name, "model" if by == "model" else "rules").inc()
@@ -97,7 +106,11 @@ async def reviewed(
 
 
 async def _objection(
-    reply: Reply, asked: TurnInput, claude: ClaudeCalls, records: RecordList | None
+    reply: Reply,
+    asked: TurnInput,
+    claude: ClaudeCalls,
+    records: RecordList | None,
+    sections: Mapping[str, Section],
 ) -> tuple[str | None, Literal["rules", "model", "figures"]]:
     """What is wrong, if anything, and who had the last word: "figures" stands in for the small model."""
     config, checks = claude.config, claude.config.validator or _DEFAULT_CHECKS
@@ -110,6 +123,7 @@ async def _objection(
     by_figures = f"No source holds {', '.join(figures)}. Give figures as they stand." if figures else None
     if not config.check_answers and not config.validator:
         return by_figures, "rules"
+    cited = {source.id for source in reply.sources}
     data = {
         "today": config.today,
         "profile": asked.profile,
@@ -119,6 +133,7 @@ async def _objection(
         "message": asked.message,
         "agent": reply.agent,
         "quotes": quotes,
+        "quoted_sections": [section.for_prompt() for section in sections.values() if section.id in cited],
         "general_knowledge_label": config.specialist.general_knowledge and config.texts.general_knowledge,
         "reply": reply.answer,
         "new_figures": figures,

@@ -232,7 +232,9 @@ def test_a_follow_up_is_retrieved_in_the_light_of_the_last_turns(chat, claude, e
     assert asked(claude)[0].titles[0] == section
 
 
-@pytest.mark.parametrize("message", ["비밀번호를 여러 번 틀리면 로그인이 잠기나요?", "닉네임 변경"])
+@pytest.mark.parametrize(
+    "message", ["비밀번호를 여러 번 틀리면 로그인이 잠기나요?", "닉네임 변경", "그런데 닉네임 변경은요?"]
+)
 def test_a_change_of_subject_is_not_dragged_back(chat, claude, message):
     chat.ask("shop", message)
     chat.ask("shop", message, history=after("직거래는 어디서 하는 게 좋아요?"))
@@ -276,6 +278,20 @@ def test_an_off_topic_message_is_not_listed(chat, claude, user):
     claude.script("specialist", NOT_FOUND | {"kind": "off_topic"})
     chat.ask("shop", f"김치찌개 {user}")
     assert user not in chat.http.get("/v1/assistants/shop/unanswered").raise_for_status().text
+
+
+def test_a_threat_gets_the_second_look_for_the_steps_to_take(chat, claude):
+    claude.script("specialist", NOT_FOUND | {"kind": "threat"}, quoting(SHIPPING_RULE))
+    reply = chat.ask("shop", "직거래 상대가 위협해요")
+    assert (reply["reason"], reply["usage"]["second_looks"]) == ("emergency", 1)
+    assert "112" in reply["answer"]
+    assert reply["answer"].endswith("각자 내요.")
+
+
+def test_a_threat_keeps_the_action_that_claude_chose(chat, claude):
+    claude.always("specialist", NOT_FOUND | {"kind": "threat", "action": "request_return"})
+    reply = chat.ask("shop", "직거래 상대가 위협해요")
+    assert (reply["reason"], reply["action"]) == ("emergency", "request_return")
 
 
 def test_claude_may_ask_what_is_meant(chat, claude):

@@ -26,6 +26,13 @@ def test_a_rejected_answer_is_written_once_more(chat, claude):
     assert rewrite.data["rejected"] == {"draft": "착불도 돼요.", "why": REJECT["feedback"]}
 
 
+def test_the_small_model_sees_the_exceptions_around_a_quote(chat, claude):
+    claude.script("specialist", saying("각자 내요."))
+    chat.ask("shop", QUESTION)
+    (section,) = claude.calls_to("validator")[0].data["quoted_sections"]
+    assert "완충 포장을 하지 않은 경우는 제외" in section["text"]
+
+
 def test_twice_rejected_it_gives_way_to_its_quotes_and_done_replaces_the_stream(chat, claude):
     claude.always("specialist", saying("착불도 돼요."))
     claude.always("validator", REJECT)

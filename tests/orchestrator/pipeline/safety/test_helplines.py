@@ -43,7 +43,7 @@ def test_what_claude_notices_costs_no_call_and_survives_the_cache(chat, claude, 
         reply = chat.ask("cached", message)
         assert words in reply["answer"]
         assert "찾지 못했어요" not in reply["answer"]
-        assert (reply["reason"], len(claude.calls)) == ("emergency", 1)
+        assert (reply["reason"], len(claude.calls)) == ("emergency", 2 if danger == "threat" else 1)
 
 
 def test_an_ordinary_support_turn_has_no_judge(chat, claude):
