@@ -5,7 +5,7 @@ import re
 from embed_service.retrieval.text.lexicon import word_set
 
 # Whoever rules out one of these wants a thing that works, and so none of them.
-FAULTY = word_set("고장 파손 불량 부품용")
+FAULTY = word_set("고장 파손 불량 부품용 깨진 깨짐")
 
 DEFECT = re.compile(
     "고장|파손|불량|하자|기스|흠집|스크래치|찍힘|잔상|번인|침수|깨짐|오염|얼룩|이염|보풀|사용감|수리|사고"

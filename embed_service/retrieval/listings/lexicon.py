@@ -18,10 +18,18 @@ DESCRIPTORS = word_set("""
     판매 교환 나눔 급처 급처분 급매 당근 재당근 처분 정리 양도 거래 직거래 택배 택포 무료 배송 가능
     희망 중고 새것 새거 새상품 새제품 신품 미개봉 미사용 정품 상태 최상 양호 깨끗 풀박스 풀박 풀세트
     풀구성 세트 셋트 일괄 묶음 본체 단품 포함 증정 추천 사이즈 인치 세대 기가 리터 단 개 대 권 장 매
-    벌 쌍 구 종 호 급 평 년 월 인 도어 켤레 모델 시리즈 에디션 버전 색상 컬러 자급제 공기계 프로
+    벌 쌍 구 종 호 급 평 년 월 개월 원 인 도어 켤레 모델 시리즈 에디션 버전 색상 컬러 자급제 공기계 프로
     맥스 미니 플러스 울트라 에어 라이트 슬림 클래식 무선 유선 블랙 화이트 실버 골드 그레이 블루 레드
     핑크 그린 퍼플 베이지 네이비 브라운 아이보리 옐로우 검정 남성 여성 남자 여자 성인 아동 호환 전용
     접수 신청 문의 안내 방법 기간
-    silver yellow purple orange classic edition series
-    wireless
+    silver yellow purple orange classic edition series wireless
 """)
+
+# After a model's number these make another model. Each is given in both scripts.
+VARIANTS = [
+    ("프로", "pro"),
+    ("프로맥스", "프로 맥스", "pro max", "promax"),
+    ("미니", "mini"),
+    ("플러스", "plus"),
+    ("울트라", "ultra"),
+]

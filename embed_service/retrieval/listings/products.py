@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from embed_service.retrieval.listings.lexicon import DESCRIPTORS
+from embed_service.retrieval.listings.lexicon import DESCRIPTORS, VARIANTS
 from embed_service.retrieval.listings.nouns import head_of, is_accessory, names_a_thing
 from embed_service.retrieval.listings.roles import ARTICLE
 from embed_service.retrieval.listings.wanted_ads import is_wanted_ad
@@ -16,12 +16,16 @@ CITING_WORDS = 8
 
 _SENTENCE_END = re.compile(r"(?:[요까죠야줘?]|니다)\W*$")
 _SELLING = ("팔아요", "팝니다", "교환해요")
+_VARIANT_WORDS = {part for names in VARIANTS for name in names for part in name.split()}
 
 
 class Product(NamedTuple):
     # The terms of its head noun, and of its model number. One of the two may be empty.
     head: list[int]
     model: list[int]
+    is_accessory: bool = False
+    # The terms of each variant of the model that was not asked for, as 13 미니 is for 아이폰 13.
+    variants: Sequence[list[int]] = ()
     # An article of a law is looked up like a product: the section that is it beats those that cite it.
     is_article: bool = False
 
@@ -38,7 +42,9 @@ def product_named(text: str, words: Sequence[Word]) -> Product | None:
     if not _is_a_name(text, words):
         return None
     head, model = _head_terms(words), _model_terms(words)
-    return Product(head, model) if head or model else None
+    if not head and not model:
+        return None
+    return Product(head, model, any(map(is_accessory, words)), _other_variants(words) if model else ())
 
 
 def _is_a_name(text: str, words: Sequence[Word]) -> bool:
@@ -72,11 +78,20 @@ def _head_terms(words: Sequence[Word]) -> list[int]:
 
 
 def _model_terms(words: Sequence[Word]) -> list[int]:
-    """Each number, with the letters on either side of it."""
+    """Each number, with the letters on either side of it, and any variant."""
     found = []
     for at, each in enumerate(words):
         if each.kind == "number":
             before = [other for other in words[max(0, at - 1) : at] if other.kind == "latin"]
             after = [other for other in words[at + 1 : at + 2] if other.kind == "latin"]
             found += terms([*before, each, *after])
-    return found
+    return found and found + spelling([each for each in words if each.text in _VARIANT_WORDS])
+
+
+def _other_variants(words: Sequence[Word]) -> list[list[int]]:
+    number = next(each for each in words if each.kind == "number")
+    # Shoppers mix the scripts, as in 15 pro 맥스.
+    said = "".join(each.text for each in words).replace("max", "맥스").replace("pro", "프로")
+    unsaid = (names for names in VARIANTS if not any(name in said for name in names))
+    variants = (read(name) for names in unsaid for name in names)
+    return [[*gaps([number, variant[0]]), *spelling(variant)] for variant in variants]

@@ -6,6 +6,7 @@ Each gives every row a factor from 0 to 1: the share of its score that the row k
 import numpy as np
 
 from embed_service.retrieval.index.arrays import Floats
+from embed_service.retrieval.index.keyword_index import KeywordIndex
 from embed_service.retrieval.index.matches import Matches
 from embed_service.retrieval.index.postings import Postings
 from embed_service.retrieval.listings.products import Product
@@ -25,22 +26,27 @@ UNCITED_FACTOR = 0.4
 _FACTOR_BY_ROLE = np.array([ROLE_FACTORS[role] for role in Role], np.float32)
 
 
-def factors(product: Product, matches: Matches) -> dict[str, Floats]:
+def factors(product: Product, matches: Matches, index: KeywordIndex) -> dict[str, Floats]:
     """The factors of each rule that applies, by its name."""
     naming_it = matches.holding(product.head)
     if product.is_article:
         return {"article": article(naming_it, matches)}
     if not len(naming_it.rows):
         naming_it = matches.holding(product.model)
-    by_rule = {"role": role(naming_it, matches)}
+    by_rule = {"role": role(product, naming_it, matches)}
     if product.model:
-        by_rule["model_number"] = model_number(product, matches)
+        by_rule["model_number"] = model_number(product, matches, index)
     return by_rule
 
 
-def role(naming_it: Postings, matches: Matches) -> Floats:
+def role(product: Product, naming_it: Postings, matches: Matches) -> Floats:
     """Offering the product beats mentioning it. A row that never names it counts as a plain mention."""
     factor = np.full(matches.row_count, ROLE_FACTORS[Role.BODY], np.float32)
+    if not product.is_accessory:
+        # Unless it has the other words only for what it fits or wants: 캐논 렌즈캡 is no 캐논 카메라.
+        found = matches.postings
+        factor[found.rows] = ROLE_FACTORS[Role.ACCESSORY_FOR]
+        factor[found.rows[found.prominence > Role.ACCESSORY_FOR]] = ROLE_FACTORS[Role.BODY]
     factor[naming_it.rows] = _FACTOR_BY_ROLE[naming_it.prominence]
     return factor
 
@@ -52,8 +58,12 @@ def article(naming_it: Postings, matches: Matches) -> Floats:
     return factor
 
 
-def model_number(product: Product, matches: Matches) -> Floats:
-    """Demotes rows that lack the query's model number."""
+def model_number(product: Product, matches: Matches, index: KeywordIndex) -> Floats:
+    """Demotes rows that lack the query's model number, or have it as part of another model's."""
     factor = np.full(matches.row_count, OTHER_MODEL_FACTOR, np.float32)
     factor[matches.holding(product.model).rows] = 1
+    others = Matches.of((term for variant in product.variants for term in variant), index)
+    present = set(others.terms[others.rows_per_term() > 0].tolist())
+    for variant in filter(present.issuperset, product.variants):
+        factor[others.holding(variant).rows] = OTHER_MODEL_FACTOR
     return factor

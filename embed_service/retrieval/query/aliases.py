@@ -18,6 +18,8 @@ class Alias:
     stands_for: list[int]
     # What `found_by` spells, for highlighting.
     text: str = ""
+    # A far-fetched guess. It helps to order documents, but makes none a match.
+    is_far: bool = False
 
 
 def with_aliases(matches: Matches, aliases: Sequence[Alias], index: KeywordIndex) -> Matches:

@@ -24,12 +24,17 @@ LONGEST_QUERY = 200
 _MAY_HAVE_AN_AMOUNT = re.compile(r"\d{3}|\d ?원|[십백천만억]|won", re.IGNORECASE)
 _THING = r"[가-힣A-Za-z\d+]{1,24}"
 _ONE = "(?:거|것|건|제품|상품)[은는]?"
-_EXCEPT = " ?(?:말고|빼고|제외(?:하고|한)?|아닌)(?![가-힣])"
+_EXCEPT = " ?(?:(?:말[고구]|빼[고구]|제외(?:하고|한)?|아닌)[요는]?(?![가-힣])|(?:말고|빼고)(?=[가-힣]{2}))"
 _EXCLUSION = re.compile(
     rf"(?<![가-힣A-Za-z\d])((?:{_THING}(?:/|(?:이?랑|이나|하고) )){{0,4}}{_THING}?)"
     rf"(?: {_ONE})?{_EXCEPT}"
 )
 _EXCEPT_DEFECTIVE = re.compile(rf"(?:{DEFECT.pattern})[이가]? ?(?:난|된|한|있는) ?{_ONE}{_EXCEPT}")
+_NOT_BROKEN = re.compile(r"(?<![가-힣])안 ?(?:고장 ?난|깨진)|깨지지 ?않은")
+# What is left of a sentence such as 5만원 이하면 좋겠어요.
+_REQUEST = re.compile(
+    r"(?:^이?면 |(?<!\S))(?:좋겠|찾아|찾고 ?있|보여 ?[줘주]|추천|있나요|있을까)[가-힣]{0,4}(?: 주세요)?\W*$"
+)
 _EMPTY_BRACKETS = re.compile(r"[(\[] *[)\]]")
 _AND = re.compile(r"/|(?:이?랑|이나|하고) ")
 
@@ -60,7 +65,7 @@ def read_conditions(typed: str) -> tuple[str, list[Condition]]:
             conditions += found
             rest.append(text[done:start])
             done = end
-    left = _EMPTY_BRACKETS.sub("", " ".join([*rest, text[done:]]))
+    left = _EMPTY_BRACKETS.sub("", " ".join([*rest, _REQUEST.sub("", text[done:])]))
     return " ".join(left.split()).strip(" ,") if conditions else typed, conditions
 
 
@@ -74,6 +79,8 @@ def _defects(text: str) -> Iterator[Found]:
     """Only a defect is ruled out by 없는: 날개 없는 선풍기 is the name of a thing."""
     for found in (*DENIED_DEFECTS.finditer(text), *_EXCEPT_DEFECTIVE.finditer(text)):
         yield *found.span(), [Condition(found[0], without=name) for name in DEFECT.findall(found[0])]
+    for found in _NOT_BROKEN.finditer(text):
+        yield *found.span(), [Condition(found[0], without="고장" if "고장" in found[0] else "파손")]
 
 
 def _exclusions(text: str) -> Iterator[Found]:
@@ -85,6 +92,9 @@ def _exclusions(text: str) -> Iterator[Found]:
         if len(first) == 1 and is_accessory(first[0]) and start == 0 and found.end() == len(text.rstrip()):
             head = head_of(first[0]).text
             start, names[0] = max(0, names[0].rfind(head)), head
+        # 유선 이어폰 말고 무선 이어폰 rules out only 유선 이어폰.
+        elif names[0] in text[found.end() :] and (before := text[:start].split()):
+            start, names[0] = text.rindex(before[-1], 0, start), f"{before[-1]} {names[0]}"
         if all(read(fold(name)) for name in names):
             yield start, found.end(), [Condition(text[start : found.end()], without=name) for name in names]
 

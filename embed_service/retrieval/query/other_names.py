@@ -4,17 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from embed_service.retrieval.index.keyword_index import KeywordIndex
-from embed_service.retrieval.listings.products import (
-    NAME_WORDS,
-)
+from embed_service.retrieval.listings.products import NAME_WORDS
 from embed_service.retrieval.query.aliases import Alias
 from embed_service.retrieval.query.synonyms import Synonyms
-from embed_service.retrieval.text.words import (
-    Word,
-    gaps,
-    read,
-    word,
-)
+from embed_service.retrieval.text.words import Word, gaps, read, word
 
 # A bound on the work that one query can ask for.
 MOST_RESPELT = 8

@@ -32,6 +32,8 @@ class Guess(NamedTuple):
     spellings: list[str]
     # What was typed can hardly have been meant, so the guess may replace it.
     is_sure: bool
+    # Few fingers would slip that way, so what it finds is shown but is no match.
+    is_far: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,8 @@ class Speller:
             return Guess(found, is_sure=len(found[0]) > 1)
         typed = typed.lower()
         if found := self._latin_typo(typed):
-            return Guess(found, is_a_slip(typed, found[0]))
+            is_sure = is_a_slip(typed, found[0])
+            return Guess(found, is_sure, is_far=not is_sure and not found[0].startswith(typed))
         found = self._completions(typed) if may_go_on and len(typed) > 2 else []
         return Guess(found, is_sure=False) if found else None
 
@@ -165,7 +168,8 @@ class Speller:
                 found = self._near(suspect, edits)
             # 창문형에어컨 is made of real words, so only a likely slip is worth a guess.
             if found and (not is_a_compound(suspect) or is_likely(suspect, found[0])):
-                return Guess([typed[:start] + found[0] + typed[end:]], self._is_sure(suspect, found[0]))
+                mended = typed[:start] + found[0] + typed[end:]
+                return Guess([mended], self._is_sure(suspect, found[0]), not is_likely(suspect, found[0]))
         return None
 
     def _is_sure(self, typed: str, name: str) -> bool:

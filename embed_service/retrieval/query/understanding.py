@@ -75,14 +75,17 @@ def understand(typed: str, index: KeywordIndex, synonyms: Synonyms, *, listings:
             corrected = text.strip()
         words = _words(folded := fold(text))
         others = other_names(words, _absent(words, index, in_sentence), index, synonyms)
-    for run, (spellings, _) in guesses.items():
+    far: list[Pair] = []
+    for run, (spellings, _, is_far) in guesses.items():
         # What was typed is still searched for: a phrasing may have it.
         name = fold(sure.get(run, run))
         also = [*spellings, *synonyms.by_key.get(spellings[0], ()), fold(run)]
-        others += [(name, other) for other in also if other != name]
+        (far if is_far else others).extend((name, other) for other in also if other != name)
 
-    others = list(dict.fromkeys(others))[:MOST_ALIASES]
-    aliases = [Alias(_sign_of(read(other)), terms(read(name)), other) for name, other in others]
+    others = list(dict.fromkeys(others + far))[:MOST_ALIASES]
+    aliases = [
+        Alias(_sign_of(read(other)), terms(read(name)), other, (name, other) in far) for name, other in others
+    ]
     product = article_cited(folded) or (product_named(text, words) if listings else None)
     return Query(corrected, words, [*aliases, *beside_numbers(words, others)], product)
 

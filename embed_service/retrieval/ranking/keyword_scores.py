@@ -1,6 +1,7 @@
 """What the keywords say of every row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from embed_service.retrieval.query.aliases import with_aliases
 from embed_service.retrieval.query.understanding import Query
 from embed_service.retrieval.ranking import bm25
 from embed_service.retrieval.ranking.order import leading
-from embed_service.retrieval.text.words import Word, spelling, terms
+from embed_service.retrieval.text.words import Word, spelling, term_of, terms
 
 K1 = 1.2
 # For a query that names a product. Repeating a name does not make a listing that product.
@@ -43,6 +44,8 @@ class KeywordScores(NamedTuple):
     # The idf-weighted share of the query's content terms that each row has.
     coverage: Floats
     has_every_word: Mask
+    # The rows that have a word of the query that is more than a number or a stray syllable.
+    has_a_word: Mask
     # The rows whose own words hold a query that is a name. Worked out only where there are phrasings.
     has_the_name: Mask | None
     # Each listing rule's factors, by its name. Empty unless the query names a product.
@@ -55,6 +58,7 @@ class KeywordScores(NamedTuple):
             self.ideal,
             self.coverage[rows],
             self.has_every_word[rows],
+            self.has_a_word[rows],
             None if self.has_the_name is None else self.has_the_name[rows],
             {name: factors[rows] for name, factors in self.rules.items()},
         )
@@ -77,6 +81,14 @@ class Occurrences(NamedTuple):
 
 
 def score(query: Query, index: KeywordIndex, phrasings: KeywordIndex | None = None) -> KeywordScores:
+    scores = _score(query, index, phrasings)
+    if len(trusted := [alias for alias in query.aliases if not alias.is_far]) == len(query.aliases):
+        return scores
+    held = _score(replace(query, aliases=trusted), index, phrasings)
+    return scores._replace(has_every_word=held.has_every_word, has_a_word=held.has_a_word)
+
+
+def _score(query: Query, index: KeywordIndex, phrasings: KeywordIndex | None) -> KeywordScores:
     wanted = terms(query.words)
     matches = with_aliases(Matches.of(wanted, index), query.aliases, index)
     found = own = _occurrences(matches, index.relative_lengths[matches.postings.rows])
@@ -99,14 +111,18 @@ def score(query: Query, index: KeywordIndex, phrasings: KeywordIndex | None = No
     scores = okapi(found)
     content = idf * matches.is_among(term for word in query.words for term in word.content)
     is_a_name = not any(word.is_verb for word in query.words)
+    has_every_word = _has_every_word(query.words, matches, found)
+    has_a_word = has_every_word.copy()
+    has_a_word[found.rows[matches.is_among(_telling_terms(query.words))[found.terms]]] = True
     return KeywordScores(
         bm25=scores,
         lift=None if found is own else scores - okapi(own),
         ideal=float(idf.sum()),
         coverage=np.minimum(summed(found, (content / (content.sum() or 1))[found.terms]), 1),
-        has_every_word=_has_every_word(query.words, matches, found),
+        has_every_word=has_every_word,
+        has_a_word=has_a_word,
         has_the_name=_has_every_word(query.words, matches, own) if phrasings and is_a_name else None,
-        rules=rules.factors(query.product, matches) if query.product else {},
+        rules=rules.factors(query.product, matches, index) if query.product else {},
     )
 
 
@@ -152,6 +168,16 @@ def _has_every_word(words: Sequence[Word], matches: Matches, found: Occurrences)
             break
     holds[rows] = True
     return holds
+
+
+def _telling_terms(words: Sequence[Word]) -> list[int]:
+    """The 3 of 테슬라 모델3 and the 함 of 잠수함 are in too many other things."""
+    telling: list[int] = []
+    for word in words:
+        if word.content and word.kind != "number":
+            strays = set(map(term_of, word.stem)) if word.nouns and len(word.stem) > 1 else set()
+            telling += [term for term in word.content if term not in strays] or spelling([word])
+    return telling
 
 
 def _terms_without_fillers(words: Sequence[Word]) -> list[int]:

@@ -1,11 +1,13 @@
 """Which rows answer a query at all, and which count as its matches."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from embed_service.retrieval.index.arrays import Floats, Mask
+from embed_service.retrieval.listings.roles import Role
+from embed_service.retrieval.listings.rules import ROLE_FACTORS
 from embed_service.retrieval.ranking.fusion import Part
 from embed_service.retrieval.ranking.keyword_scores import KeywordScores
 
@@ -29,6 +31,8 @@ MATCH_SHARE_OF_BEST = 0.8
 MATCH_COVERAGE = 0.5
 # A listing rule that leaves less than this of a score says that the row is not the thing asked for.
 LEAST_FACTOR = 0.5
+# A listing that only mentions the thing, as a sofa's text may, must score this share of the best one.
+MENTION_SHARE_OF_BEST = 0.65
 
 
 def evident(meaning: Part, wording: Part | None, weight: float, chance: float, candidates: int) -> Mask:
@@ -55,16 +59,27 @@ def matches(scores: Floats, find_evident: Callable[[], Mask], keywords: KeywordS
     """The rows that hold every word of the query. If the best row does not, also those that come near it."""
     if keywords is None:
         return find_evident() & _near_best(scores, MATCH_SHARE_OF_BEST)
-    holders = offered = keywords.has_every_word
-    for factors in keywords.rules.values():
-        offered = offered & (factors >= LEAST_FACTOR)
-    if offered.any():
-        holders = offered
+    holders = keywords.has_every_word
+    for is_preferred in _preferences(scores, keywords):
+        if (preferred := holders & is_preferred).any():
+            holders = preferred
     if holders[scores.argmax()]:
         return holders
     # A model puts nonsense close to any short text, so meaning alone makes no match.
-    is_likely = (find_evident() & (keywords.coverage > 0)) | (keywords.coverage >= MATCH_COVERAGE)
+    is_likely = keywords.has_a_word & (find_evident() | (keywords.coverage >= MATCH_COVERAGE))
     return holders | (is_likely & _near_best(scores, MATCH_SHARE_OF_BEST))
+
+
+def _preferences(scores: Floats, keywords: KeywordScores) -> Iterator[Mask]:
+    """What the listing rules ask of a match. Each is waived if it would leave none."""
+    for factors in keywords.rules.values():
+        yield factors >= LEAST_FACTOR
+    if "role" in keywords.rules:
+        is_its_topic = keywords.rules["role"] >= ROLE_FACTORS[Role.MODIFIER]
+        if keywords.has_the_name is not None:
+            # Phrasings say what a listing is, so a word that only they have is no passing mention.
+            is_its_topic |= ~keywords.has_the_name
+        yield is_its_topic | _near_best(scores, MENTION_SHARE_OF_BEST)
 
 
 def _near_best(scores: Floats, share: float) -> Mask:

@@ -5,18 +5,25 @@ from functools import lru_cache
 
 from embed_service.retrieval.text.hanja import in_hangul
 from embed_service.retrieval.text.tagger import NOUN_TAGS, tagged
+from service_kit.numerals import NATIVE
 from service_kit.quantities import read_quantities
 from service_kit.text import normalize, without_invisible
 
 CACHED_STRETCHES = 4_096
 
-# The reader of quantities is too slow for whole documents, so it sees only what these two find.
+# The reader of quantities is too slow for whole documents, so it sees only what these three find.
 _SCALED = re.compile(r"\d(?<![\da-z.,].)[\d,.]{0,12} ?[십백천만억][\d,.십백천만억 ]{0,24}[가-힣]{0,3}")
 _NUMERALS = "일이삼사오육칠팔구십백천만"
 _IN_WORDS = re.compile(
     rf"[{_NUMERALS}](?<![가-힣\d].)[{_NUMERALS}억]{{0,12}}(?: [{_NUMERALS}]{{1,8}})?"
-    " ?(?:(?:원|개월|년|주일|인)(?=[권용])|(?:원|개월|년|주일)[가-힣]{0,3})"
+    " ?(?:(?:개월|년|주일|인)(?=[권용])|(?:원|개월|년|주일)[가-힣]{0,3})"
 )
+_COUNTED = re.compile(
+    f"(?=[한두세석네넉다여일아열스])(?<![가-힣]){NATIVE}"
+    " ?(?:달|개|시간|살|권|벌|마리)(?![인정])[가-힣]{0,3}"
+)
+_MONTHS = re.compile(r"달(?:(?<=\d달)|(?<=\d 달))(?![러력])")
+_VOUCHER = re.compile(r"원(?<=[\d십백천만]원)(?=권|짜리)")
 # A plus that closes a number is part of a name (S24+), and one between two things is not (1+1).
 _PLUS = re.compile(r"\+(?<=\d\+)(?:(?![\w+])|(?<=[a-z]\d\d\+))")
 # NFKC turns the ㆍ of Korean laws into U+119E.
@@ -39,9 +46,10 @@ def fold(text: str) -> str:
     text = in_hangul(_DOT.sub("·", text))
     if "·" in text:
         text = _SHARED_ENDING.sub(_written_out, text)
-    for numerals in (_SCALED, _IN_WORDS):
+    text = _VOUCHER.sub("원 ", text)
+    for numerals in (_SCALED, _IN_WORDS, _COUNTED):
         text = numerals.sub(lambda stretch: _in_digits(stretch[0]), text)
-    return text
+    return _MONTHS.sub("개월", text)
 
 
 def _written_out(found: re.Match[str]) -> str:

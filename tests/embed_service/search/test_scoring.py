@@ -41,3 +41,33 @@ def test_the_leading_rows_are_those_of_a_full_sort(seed):
     for name_of in None, names.__getitem__:
         expected = sorted(zip(*keys, map(name_of or int, range(size)), range(size), strict=True))
         assert order.leading(keys, count, name_of).tolist() == [place for *_, place in expected[:count]]
+
+
+def matching(query, listings):
+    snapshot = snapshot_of(listings)
+    request = Request(query, 10, listings=True)
+    scope = narrow(snapshot, request, SYNONYMS)
+    keywords = keyword_scores.score(understand(query, scope.index, SYNONYMS, listings=True), scope.index)
+    scored = scoring.score(scope, request, keywords, None, None, CALIBRATION)
+    return [snapshot.id_of(row) for row in scored.ranking.rows[scored.is_match]]
+
+
+@pytest.mark.parametrize(
+    ("query", "listing"),
+    [("시디즈", "해리포터 시리즈|"), ("잠수함", "보석함|"), ("테슬라 3", "플립 3|")],
+)
+def test_a_far_guess_a_syllable_or_a_number_makes_no_match(query, listing):
+    assert matching(query, [listing, "우산|"]) == []
+
+
+@pytest.mark.parametrize("query", ["노틉", "노트뷱", "ㄴㅌㅂ"])
+def test_a_likely_guess_matches(query):
+    assert matching(query, ["노트북|", "우산|"]) == ["노트북|"]
+
+
+@pytest.mark.parametrize(
+    "mention", ["소파|제습기 옆에 두고 써서 뽀송해요", "양말 나이키 아디다스 냉장고 제습기 노트북 텐트|"]
+)
+def test_a_mention_matches_only_where_no_listing_offers_the_thing(mention):
+    assert matching("제습기", [mention, "위닉스 제습기|"]) == ["위닉스 제습기|"]
+    assert matching("제습기", [mention, "우산|"]) == [mention]

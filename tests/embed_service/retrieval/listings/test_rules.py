@@ -25,6 +25,8 @@ THINGS = [
         "자전거 구해요|자전거 찾습니다",
         "[삽니다] 자전거|",
         "자전거구함|",
+        "자전거 삽니당|",
+        "자전거 구해봐용|",
         "중고자전거매입|",
         "통기타 드리고 자전거 받고 싶어요|",
         "(구매) 자전거|",
@@ -45,6 +47,7 @@ def test_the_thing_outranks_a_mention_of_it(other):
 @pytest.mark.parametrize(
     ("typed", "other", "thing"),
     [
+        ("캐논 카메라", "캐논 렌즈캡|", "Canon EOS R6 바디|"),
         ("전자랜지", "전자레인지 선반|", "삼성 전자레인지 23L|"),
         ("nintendo switch", "닌텐도 스위치 프로콘|", "닌텐도 스위치 OLED 화이트 64GB|"),
         ("macbook silver", "식탁 실버|", "맥북 에어|"),
@@ -78,6 +81,10 @@ def test_an_accessory_wins_when_it_is_asked_for():
         ("자전거", "삼천리 자전거|", "자전거 구해요|", "role"),
         ("15조", "제15조(환불)|", "제6조|15조에 따른다", "article"),
         ("아이폰 15", "아이폰 15|", "아이폰 14|", "model_number"),
+        ("아이폰 13", "아이폰 13 미개봉|배터리 90프로", "아이폰13미니|", "model_number"),
+        ("아이폰 13 pro", "아이폰 13프로|", "아이폰 13 Pro Max|", "model_number"),
+        ("아이폰 13 pro max", "아이폰 13 pro max|", "아이폰 13 프로|", "model_number"),
+        ("갤럭시 s24", "갤럭시 S24|", "갤럭시 S24+|", "model_number"),
     ],
 )
 def test_each_rule_reports_its_own_factor(typed, thing, other, rule):
@@ -109,6 +116,7 @@ def role_factor(typed, listing):
         ("마스크", "마스크 50매입|"),
         ("어댑터", "110v -> 220v 어댑터|"),
         ("갤럭시워치", "갤럭시워치5 40mm 배터리 97|"),
+        ("태블릿", "태블릿 배터리 양호|"),
         ("공구함", "철제 공구함|"),
         ("리클라이너", "1인용 리클라이너|"),
         ("프라다", "프라다 가방|"),

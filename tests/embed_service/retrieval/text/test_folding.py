@@ -17,6 +17,10 @@ from tests.embed_service.retrieval.building import keyword_search, snapshot_of
         ("칠만원 식사권", "7만 원 식사권|", "3만원 식사권|"),
         ("1.5만원 쿠폰", "쿠폰 만오천원|", "쿠폰 1만원|"),
         ("만원권", "상품권 10,000원권|", "상품권 5,000원권|"),
+        ("상품권 오만원", "상품권 5만원권|", "상품권 15만원|"),
+        ("회원권 두 달", "2개월 회원권|", "3개월 회원권|"),
+        ("3개월 회원권", "회원권 석달|", "회원권 1달|"),
+        ("의자 4개", "의자 네 개|", "의자 두 개|"),
         ("삼개월 회원권", "3개월 회원권|", "6개월 회원권|"),
         ("AS 신청", "A/S 맡기기|", "교환 맡기기|"),
         ("에이에스", "A/S 맡기기|", "교환 맡기기|"),
@@ -39,7 +43,17 @@ def test_one_thing_is_found_however_it_is_written(typed, wanted, other):
 
 
 @pytest.mark.parametrize(
-    "text", ["사원 모집", "만일 천장이 새면", "엔진 오일", "물·커피", "1+1 행사", "제3조 5항"]
+    "text",
+    [
+        "사원 모집",
+        "만일 천장이 새면",
+        "엔진 오일",
+        "물·커피",
+        "1+1 행사",
+        "제3조 5항",
+        "네 개인 정보",
+        "5달러",
+    ],
 )
 def test_words_that_only_look_like_numbers_or_signs_stay(text):
     assert fold(text) == text
