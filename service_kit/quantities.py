@@ -80,7 +80,8 @@ _FORMS = {
         rf"(?!만일|만점|[천만]장|만세|천명|백분|십자|한번|세[대배포]|열[대병]|[한네]대"
         rf"|{NATIVE} ?[일년원월도정할인])"
         rf"(?P<n>{SCALED}|{NATIVE}|(?!이){SINO_DIGIT}(?= |주일|개월|년)|이(?= ?주일| ?개월| ?년)|[삼칠](?=일)"
-        rf"|반(?= ?[년알]| 시간)|(?:half )?an?(?= (?:hour|day|week|month|year|business))|{ENGLISH})"
+        rf"|반(?= ?[년알]| 시간)|(?:(?:half )?an?|a couple of)(?= (?:hour|day|week|month|year|business))"
+        rf"|{ENGLISH})"
         rf"(?P<unit>{_SPACED_UNIT})"
     ),
     "english": rf"(?!one\b(?! (?:hundred|thousand|million)))(?P<n>{ENGLISH})",
@@ -148,8 +149,7 @@ def _read(form: str, match: re.Match[str]) -> Iterator[Quantity]:
     else:
         numeral, written = match["n"].lower(), match.groupdict().get("unit") or ""
         number = 0.5 if numeral.startswith(("반", "half")) else value_of(numeral)
-        if numeral in ("a", "an"):
-            number = 1
+        number = {"a": 1, "an": 1, "a couple of": 2}.get(numeral, number)
         if written.strip() == "분" and re.fullmatch(NATIVE, numeral):
             written = "명"  # 두 분 are people.
         quantity = _measure(start, end, number, written)

@@ -84,7 +84,7 @@ DOSE_UNITS = frozenset(
 
 _DAYS = {
     "하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "닷새": 5, "엿새": 6, "열흘": 10, "보름": 15, "fortnight": 14,
-    "열하루": 11, "열이틀": 12, "열사흘": 13, "열나흘": 14, "열닷새": 15,
+    "열하루": 11, "열이틀": 12, "열사흘": 13, "열나흘": 14, "열닷새": 15, "사나흘": 3.5,
 }  # fmt: skip
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 # Words that are a whole quantity. A NUMBER is a rough one, with its two ends.

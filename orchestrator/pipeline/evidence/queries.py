@@ -18,7 +18,8 @@ _ANY_SUBJECT = re.compile(
     re.IGNORECASE,
 )
 _POINTS_BACK = re.compile(
-    r"(?<!\w)(?:그[거건걸게것곳때럴]|그런(?!데)|거기|그 |해당|아까|방금|처음에|(?:it|that|those|them|earlier)\b)",
+    r"(?<!\w)(?:그[거건걸게것곳때럴]|그런(?!데)|거기|그 |해당|아까|방금|처음에"
+    r"|(?:it|that|those|them|earlier)\b)",
     re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(

@@ -50,6 +50,7 @@ def test_not_even_the_start_of_a_figure_in_words_is_shown(figure):
         ("평일에 상담합니다", "월~토 상담해요", ["토"]),
         ("오후 1시~3시", "15:00까지, 오전 3시까지", ["오전 3시"]),
         ("오전 10시부터 6시까지", "오후 6시까지", []),
+        ("7일", "사나흘, or a couple of weeks", ["사나흘", "a couple of weeks"]),
         ("7일, 3회", "열나흘 동안 한번만", ["열나흘", "한번만"]),
     ],
 )
