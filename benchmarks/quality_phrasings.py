@@ -1,12 +1,12 @@
 """Scores a running service with no, half and all documents phrased.
 
-python benchmarks/quality_phrasings.py [--titles FOLDER] [--small-talk FILE] [--target HOST:PORT]
+python benchmarks/quality_phrasings.py [--titles FOLDER] [--small-talk FILE] [--off-topic FILE]
 
 The example policy is always scored. FOLDER holds real listings:
   titles.tsv     an id, a tab and a title on each line
   phrasings.tsv  an id, a tab and its phrasings, separated by " | "
   queries.jsonl  `query`, `kind`, and the `relevant` ids
-FILE is JSON Lines with a `text` on each line.
+Each FILE is JSON Lines with a `text` on each line.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from chaja_ingest import ingest
 
 CASES = Path(__file__).parent / "cases"
 SMALL_TALK_SAMPLE = 500
+OFF_TOPIC_SAMPLE = 400
 # The first of the shuffled small talk were used to choose the threshold.
 TUNING_SAMPLE = 1000
 
@@ -50,14 +51,14 @@ def in_top_two(client, collection, cases, **options):
     return [case["section"] in [hit.id for hit in hits] for case, hits in zip(cases, found, strict=True)]
 
 
-def report_policy(client, small_talk):
+def report_policy(client, unanswerable):
     sections, cases = phrased_policy(), read_lines(CASES / "third_policy_questions.jsonl")
     client.replace_source("quality-policy", "policy", sections)
     print(f"policy: {len(cases)} questions")
     for use_phrasings in False, True:
         right = fmean(in_top_two(client, "quality-policy", cases, use_phrasings=use_phrasings))
         print(f"  phrasings {use_phrasings!s:5}  in the top 2 {right:.3f}", end="")
-        for name, texts in ("questions", [case["question"] for case in cases]), ("small talk", small_talk):
+        for name, texts in ("questions", [case["question"] for case in cases]), *unanswerable.items():
             options = {"dynamic_top_k": True, "use_phrasings": use_phrasings}
             if kept := [bool(client.search("quality-policy", text, **options).hits) for text in texts]:
                 print(f"  {name} with a hit {fmean(kept):.3f}", end="")
@@ -107,14 +108,20 @@ def main():
     parser.add_argument("--target", default="127.0.0.1:50051")
     parser.add_argument("--titles", type=Path)
     parser.add_argument("--small-talk", type=Path)
+    parser.add_argument("--off-topic", type=Path)
     args = parser.parse_args()
-    small_talk = []
+    unanswerable = {}
     if args.small_talk:
         texts = [row["text"] for row in read_lines(args.small_talk)]
-        small_talk = random.Random(0).sample(texts, TUNING_SAMPLE + SMALL_TALK_SAMPLE)[TUNING_SAMPLE:]
+        unanswerable["small talk"] = random.Random(0).sample(texts, TUNING_SAMPLE + SMALL_TALK_SAMPLE)[
+            TUNING_SAMPLE:
+        ]
+    if args.off_topic:
+        texts = [row["text"] for row in read_lines(args.off_topic)]
+        unanswerable["off topic"] = texts[:: max(1, len(texts) // OFF_TOPIC_SAMPLE)][:OFF_TOPIC_SAMPLE]
     with chaja.Client(args.target, timeout=600) as client:
         print("model:", client.get_model().name)
-        report_policy(client, small_talk)
+        report_policy(client, unanswerable)
         if args.titles:
             report_titles(client, args.titles)
 

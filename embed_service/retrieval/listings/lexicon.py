@@ -25,6 +25,9 @@ DESCRIPTORS = word_set("""
     silver yellow purple orange classic edition series wireless
 """)
 
+# A shopper may type these, but a listing need not say them.
+SALES_TALK = word_set("중고 판매 판매합니다 팝니다 팔아요 교환해요 싼 싸게 저렴한 추천")
+
 # After a model's number these make another model. Each is given in both scripts.
 VARIANTS = [
     ("프로", "pro"),

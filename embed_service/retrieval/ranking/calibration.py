@@ -19,6 +19,8 @@ PROBE = files(__package__).joinpath("probe.tsv").read_text("utf-8")
 # The vectors' weight is interpolated from the model's mean reciprocal rank on the probe.
 PROBE_RANKS = (0.1, 0.5, 0.65, 0.85)
 VECTOR_WEIGHTS = (0.05, 0.33, 0.47, 0.58)
+# A question on another subject is unlike small talk too, so that alone must not make a passage its answer.
+LEAST_CHANCE = -1.0
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ class Calibration:
     def chance(self, query: Floats) -> float:
         """The standardised cosine for a passage to beat: higher the more the query is like small talk."""
         likeness = (float((self._small_talk @ query).max()) - self.talk_to_talk) / self.queries.deviation
-        return (self.talk_to_passage - self.passages.median) / self.passages.deviation + likeness
+        usual = (self.talk_to_passage - self.passages.median) / self.passages.deviation
+        return max(usual + likeness, LEAST_CHANCE)
 
     @cached_property
     def _small_talk(self) -> Floats:

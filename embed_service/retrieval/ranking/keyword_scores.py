@@ -12,6 +12,7 @@ from embed_service.retrieval.index.arrays import Floats, Ints, Mask, Rows
 from embed_service.retrieval.index.keyword_index import KeywordIndex
 from embed_service.retrieval.index.matches import Matches
 from embed_service.retrieval.listings import rules
+from embed_service.retrieval.listings.lexicon import SALES_TALK
 from embed_service.retrieval.query.aliases import with_aliases
 from embed_service.retrieval.query.understanding import Query
 from embed_service.retrieval.ranking import bm25
@@ -111,7 +112,8 @@ def _score(query: Query, index: KeywordIndex, phrasings: KeywordIndex | None) ->
     scores = okapi(found)
     content = idf * matches.is_among(term for word in query.words for term in word.content)
     is_a_name = not any(word.is_verb for word in query.words)
-    has_every_word = _has_every_word(query.words, matches, found)
+    asked = query.product and [word for word in query.words if word.text not in SALES_TALK]
+    has_every_word = _has_every_word(asked or query.words, matches, found)
     has_a_word = has_every_word.copy()
     has_a_word[found.rows[matches.is_among(_telling_terms(query.words))[found.terms]]] = True
     return KeywordScores(

@@ -67,6 +67,8 @@ def matches(scores: Floats, find_evident: Callable[[], Mask], keywords: KeywordS
         return holders
     # A model puts nonsense close to any short text, so meaning alone makes no match.
     is_likely = keywords.has_a_word & (find_evident() | (keywords.coverage >= MATCH_COVERAGE))
+    if "model_number" in keywords.rules:
+        is_likely &= keywords.rules["model_number"] == 1
     return holders | (is_likely & _near_best(scores, MATCH_SHARE_OF_BEST))
 
 

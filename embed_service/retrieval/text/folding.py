@@ -23,7 +23,7 @@ _COUNTED = re.compile(
     " ?(?:달|개|시간|살|권|벌|마리)(?![인정])[가-힣]{0,3}"
 )
 _MONTHS = re.compile(r"달(?:(?<=\d달)|(?<=\d 달))(?![러력])")
-_VOUCHER = re.compile(r"원(?<=[\d십백천만]원)(?=권|짜리)")
+_VOUCHER = re.compile(r"원(?<=[\d십백천만]원)(?:권|짜리)")
 # A plus that closes a number is part of a name (S24+), and one between two things is not (1+1).
 _PLUS = re.compile(r"\+(?<=\d\+)(?:(?![\w+])|(?<=[a-z]\d\d\+))")
 # NFKC turns the ㆍ of Korean laws into U+119E.
@@ -46,7 +46,7 @@ def fold(text: str) -> str:
     text = in_hangul(_DOT.sub("·", text))
     if "·" in text:
         text = _SHARED_ENDING.sub(_written_out, text)
-    text = _VOUCHER.sub("원 ", text)
+    text = _VOUCHER.sub("원", text)
     for numerals in (_SCALED, _IN_WORDS, _COUNTED):
         text = numerals.sub(lambda stretch: _in_digits(stretch[0]), text)
     return _MONTHS.sub("개월", text)

@@ -54,15 +54,20 @@ def matching(query, listings):
 
 @pytest.mark.parametrize(
     ("query", "listing"),
-    [("시디즈", "해리포터 시리즈|"), ("잠수함", "보석함|"), ("테슬라 3", "플립 3|")],
+    [
+        ("시디즈", "해리포터 시리즈|"),
+        ("잠수함", "보석함|"),
+        ("테슬라 3", "플립 3|"),
+        ("아이폰 20", "아이폰 12|"),
+    ],
 )
-def test_a_far_guess_a_syllable_or_a_number_makes_no_match(query, listing):
+def test_a_far_guess_a_stray_term_or_another_model_makes_no_match(query, listing):
     assert matching(query, [listing, "우산|"]) == []
 
 
-@pytest.mark.parametrize("query", ["노틉", "노트뷱", "ㄴㅌㅂ"])
-def test_a_likely_guess_matches(query):
-    assert matching(query, ["노트북|", "우산|"]) == ["노트북|"]
+@pytest.mark.parametrize("query", ["노틉", "노트뷱", "ㄴㅌㅂ", "중고 노트북", "노트북 팝니다"])
+def test_a_likely_guess_or_sales_talk_still_matches(query):
+    assert matching(query, ["노트북|", "중고 노트북 팝니다|", "우산|"]) == ["노트북|", "중고 노트북 팝니다|"]
 
 
 @pytest.mark.parametrize(
