@@ -26,6 +26,8 @@ from chaja_ingest import ingest
 from tests.orchestrators import running_orchestrator
 from tests.services import clean_environment, running_embed_service
 
+SCREEN = ["--listings", "--facet", "가격", "--sort", "가격:asc", "--highlights"]
+
 
 def write_questions(path: Path, count: int) -> None:
     lines = (json.dumps({"question": words(4), "section": str(number)}) for number in range(count))
@@ -74,6 +76,8 @@ def commands() -> None:
             yield "index, 200 new rows", timed("index", items, collection)
             yield "index, the same again", timed("index", items, collection)
             yield "search them", timed("search", "교환 취소", collection)
+            yield "search, with facets and highlights", timed("search", "교환 취소", collection, *SCREEN)
+            yield "suggest", timed("suggest", "교", collection)
             yield (
                 "eval, 20 questions on them",
                 timed("eval", file(write_questions, "jsonl", 20 * scale), collection),

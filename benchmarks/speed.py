@@ -6,7 +6,6 @@ words are strung together.
 
 import argparse
 import asyncio
-import json
 import random
 import statistics
 import sys
@@ -17,7 +16,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from benchmarks.peers import servers
-from benchmarks.texts import Texts
+from benchmarks.texts import Supply, Texts
 from chaja.v1 import retrieval_pb2 as pb
 from tests.services import STAND_IN
 
@@ -40,44 +39,13 @@ async def timed(call):
     return (time.perf_counter() - started) * 1000
 
 
-class Supply:
-    """Texts of one kind, each given once."""
-
-    def __init__(self, kind, paths, texts, tokens):
-        self.kind, self.lengths = kind, []
-        self._texts, self._tokens = texts, tokens
-        self._left = sorted({text for path in paths for text in _read(path)}) if paths else None
-        random.Random(0).shuffle(self._left or [])
-
-    def take(self, count, tokens=None):
-        """With `tokens`, they are cut to between half and one and a half times that."""
-        if self._left is None:
-            taken = self._texts.many(count, tokens or self._tokens, spread=0.5)
-        elif len(self._left) < count:
-            raise SystemExit(f"too few {self.kind}; name more files, or ask for fewer rounds")
-        else:
-            taken = [self._left.pop() for _ in range(count)]
-            taken = [self._texts.cut(text, tokens, spread=0.5) for text in taken] if tokens else taken
-        self.lengths += map(self._texts.tokens, taken)
-        return taken
-
-    def describe(self):
-        low, *_, high = deciles = statistics.quantiles(self.lengths, n=10)
-        return f"{self.kind}: median {deciles[4]:.0f} tokens, eight in ten from {low:.0f} to {high:.0f}"
-
-
-def _read(path):
-    lines = filter(str.strip, path.read_text("utf-8").split("\n"))
-    return [json.loads(line)["text"] for line in lines] if path.suffix == ".jsonl" else lines
-
-
 class Workloads:
     """Each makes one round's text, and returns what times a server on it, in ms."""
 
     def __init__(self, questions, titles, prose, passage_tokens):
         self._questions, self._titles, self._prose = questions, titles, prose
         self._passage_tokens = passage_tokens
-        self._random, self._asked = random.Random(0), set()
+        self._random = random.Random(0)
         self._known_items = self._items()
         self._sections = [pb.Document(id=str(n), text=text) for n, text in enumerate(prose.take(12, 150))]
 
@@ -125,7 +93,7 @@ class Workloads:
         return run
 
     def new(self):
-        request = pb.RankRequest(query=self._wanted(1)[0], items=self._items())
+        request = pb.RankRequest(query=self._titles.query(), items=self._items())
 
         async def run(server):
             if server.stub:
@@ -137,8 +105,8 @@ class Workloads:
 
     def known(self):
         requests = [
-            pb.RankRequest(query=query, items=self._random.sample(self._known_items, 300))
-            for query in self._wanted(30)
+            pb.RankRequest(query=self._titles.query(), items=self._random.sample(self._known_items, 300))
+            for _ in range(30)
         ]
 
         async def run(server):
@@ -157,16 +125,6 @@ class Workloads:
 
     def _items(self):
         return [pb.Item(id=str(n), title=text) for n, text in enumerate(self._titles.take(300))]
-
-    def _wanted(self, count):
-        """What a shopper types: the first words of a title that is not in the list."""
-        queries = set()
-        while len(queries) < count:
-            words = " ".join(self._titles.take(1)[0].split()[: self._random.randint(2, 4)])
-            if words not in self._asked:
-                queries.add(words)
-                self._asked.add(words)
-        return sorted(queries)
 
 
 async def measure(contenders, workloads, rows, rounds):

@@ -1,8 +1,9 @@
-"""Ever-new text of a chosen length in tokens, made of the example's words."""
+"""Ever-new text: from files, or of a chosen length in tokens and made of the example's words."""
 
 import json
 import random
 import re
+import statistics
 from importlib.resources import files
 
 from embed_service.models.samples import check_texts
@@ -53,3 +54,43 @@ class Texts:
     def _room(self, tokens, spread):
         wanted = min(round(tokens * self._random.uniform(1 - spread, 1 + spread)), self.spec.window)
         return max(wanted - self._overhead, 1)
+
+
+class Supply:
+    """Texts of one kind, each given once."""
+
+    def __init__(self, kind, paths, texts, tokens):
+        self.kind, self.lengths = kind, []
+        self._texts, self._tokens = texts, tokens
+        self._left = sorted({text for path in paths for text in _read(path)}) if paths else None
+        self._random, self._asked = random.Random(0), set()
+        self._random.shuffle(self._left or [])
+
+    def take(self, count, tokens=None):
+        """With `tokens`, they are cut to between half and one and a half times that."""
+        if self._left is None:
+            taken = self._texts.many(count, tokens or self._tokens, spread=0.5)
+        elif len(self._left) < count:
+            raise SystemExit(f"too few {self.kind}; name more files, or ask for fewer rounds")
+        else:
+            taken = [self._left.pop() for _ in range(count)]
+            taken = [self._texts.cut(text, tokens, spread=0.5) for text in taken] if tokens else taken
+        self.lengths += map(self._texts.tokens, taken)
+        return taken
+
+    def query(self):
+        """What a shopper types: the first words of a text that is given for nothing else."""
+        while True:
+            words = " ".join(self.take(1)[0].split()[: self._random.randint(2, 4)])
+            if words not in self._asked:
+                self._asked.add(words)
+                return words
+
+    def describe(self):
+        low, *_, high = deciles = statistics.quantiles(self.lengths, n=10)
+        return f"{self.kind}: median {deciles[4]:.0f} tokens, eight in ten from {low:.0f} to {high:.0f}"
+
+
+def _read(path):
+    lines = filter(str.strip, path.read_text("utf-8").split("\n"))
+    return [json.loads(line)["text"] for line in lines] if path.suffix == ".jsonl" else lines

@@ -10,7 +10,7 @@ from embed_service.models.embedder import Embedder
 from embed_service.retrieval.index.columns import Table
 from embed_service.rpc.checks import check_count, check_text
 from embed_service.rpc.documents import collection_name
-from embed_service.rpc.queries import items, replies, requests
+from embed_service.rpc.queries import arrays, items, replies, requests
 from embed_service.search.searcher import Searcher
 from embed_service.storage.catalog import Head
 from embed_service.storage.store import Store
@@ -24,6 +24,7 @@ class Queries:
     ) -> None:
         self._embedder = embedder
         self._searcher = searcher
+        self._items = items.ItemReader(searcher.items)
         self._store = store
         self._revision = revision
 
@@ -37,7 +38,7 @@ class Queries:
             check_text(f"texts[{index}]", text, limits.TEXT_CHARS)
         response = pb.EmbedResponse(model=self._embedder.spec.name)
         for vector, truncated in await self._embedder.embed_each(texts, _ROLES[request.role]):
-            response.embeddings.add(values=vector.tolist(), truncated=truncated)
+            arrays.add_embedding(response, vector, truncated)
         return response
 
     async def Search(self, request: pb.SearchRequest) -> pb.SearchResponse:
@@ -53,7 +54,7 @@ class Queries:
         if not request.items:
             return pb.RankResponse(facets=[pb.Facet(key=key) for key in asked.facets])
         with step("items"):
-            corpus = await items.ranked(request, self._searcher.items)
+            corpus = await self._items.ranked(request.items[:])
         return replies.to_rank(await self._searcher.find(corpus, asked), corpus)
 
     async def Suggest(self, request: pb.SuggestRequest) -> pb.SuggestResponse:
@@ -70,7 +71,7 @@ class Queries:
         )
 
     async def WarmItems(self, request: pb.WarmItemsRequest) -> pb.WarmItemsResponse:
-        await items.warm(request, self._searcher.items)
+        await self._items.warm(request)
         return pb.WarmItemsResponse()
 
     async def GetModel(self, request: pb.GetModelRequest) -> pb.Model:

@@ -1,7 +1,7 @@
 """The items of Rank and WarmItems, checked and then embedded or found in the cache."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from chaja import limits
 from chaja.v1 import retrieval_pb2 as pb
@@ -11,42 +11,67 @@ from embed_service.rpc.checks import check_count, check_ids, check_text
 from embed_service.rpc.documents import to_metadata, to_phrasings
 from embed_service.search.item_cache import Content, ItemCache
 
-# A list up to this size is read in a few milliseconds at most.
-INLINE_BYTES = 128 * 1024
+T = TypeVar("T")
+
+# Items of up to this size in all are read in a few milliseconds at most.
+INLINE_BYTES = 16 * 1024
+# About 16,000 short listings.
+REMEMBERED_BYTES = 16 * 1024 * 1024
 
 _NO_METADATA: dict[str, Any] = {}
 
 
-async def ranked(request: pb.RankRequest, cache: ItemCache) -> Items:
-    """Clears the request's other fields: what is left identifies the list."""
-    for field, _ in request.ListFields():
-        if field.name != "items":
-            request.ClearField(field.name)  # type: ignore[arg-type]
-    key = request.SerializeToString()
+class _Checked(NamedTuple):
+    id: str
+    content: Content
+    metadata: dict[str, Any]
 
-    async def read() -> Items:
-        messages = request.items[:]
-        ids = [item.id for item in messages]
+
+class ItemReader:
+    """Backends send the same items in call after call, so each is remembered by its bytes on the wire."""
+
+    def __init__(self, cache: ItemCache) -> None:
+        self._cache = cache
+        self._checked: dict[bytes, _Checked] = {}
+        self._size = 0
+
+    async def ranked(self, messages: Sequence[pb.Item]) -> Items:
+        keys = [message.SerializeToString() for message in messages]
+        found = list(map(self._checked.get, keys))
+        if not all(found):
+            new = [index for index, checked in enumerate(found) if not checked]
+            size = sum(len(keys[index]) for index in new)
+            read = await _listed((_check(index, messages[index]) for index in new), size)
+            for index, checked in zip(new, read, strict=True):
+                found[index] = checked
+                self._remember(keys[index], checked)
+        ids, contents, metadata = zip(*filter(None, found), strict=True)
         check_ids("items", ids)
-        contents = await _contents(messages, len(key))
-        metadata = [_NO_METADATA] * len(ids)
-        if any(item.HasField("metadata") for item in messages):
-            metadata = await bulk.collect(
-                to_metadata(f"items[{index}]", item.metadata) for index, item in enumerate(messages)
-            )
-        return Items(ids, await cache.get(contents), metadata)
+        return Items(ids, await self._cache.get(contents), metadata)
 
-    return await cache.get_list(key, read)
+    async def warm(self, request: pb.WarmItemsRequest) -> None:
+        check_count("items", len(request.items), limits.RANK_ITEMS)
+        contents = map(_content, range(len(request.items)), request.items)
+        await self._cache.get(await _listed(contents, request.ByteSize()))
+
+    def _remember(self, key: bytes, checked: _Checked) -> None:
+        # Reading an item again is cheap, so it is not worth tracking which ones are in use.
+        if self._size > REMEMBERED_BYTES:
+            self._checked.clear()
+            self._size = 0
+        self._checked[key] = checked
+        # Roughly what Python's objects take.
+        self._size += 500 + len(key) * (8 if checked.metadata else 3)
 
 
-async def warm(request: pb.WarmItemsRequest, cache: ItemCache) -> None:
-    check_count("items", len(request.items), limits.RANK_ITEMS)
-    await cache.get(await _contents(request.items[:], request.ByteSize()))
+async def _listed(work: Iterator[T], size: int) -> list[T]:
+    return list(work) if size <= INLINE_BYTES else await bulk.collect(work)
 
 
-async def _contents(items: Sequence[pb.Item], size: int) -> list[Content]:
-    contents = map(_content, range(len(items)), items)
-    return list(contents) if size <= INLINE_BYTES else await bulk.collect(contents)
+def _check(index: int, item: pb.Item) -> _Checked:
+    content = _content(index, item)
+    metadata = to_metadata(f"items[{index}]", item.metadata) if item.HasField("metadata") else _NO_METADATA
+    return _Checked(item.id, content, metadata)
 
 
 def _content(index: int, item: pb.Item) -> Content:
