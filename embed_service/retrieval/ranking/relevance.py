@@ -12,7 +12,7 @@ from embed_service.retrieval.ranking.fusion import Part
 from embed_service.retrieval.ranking.keyword_scores import KeywordScores
 
 # Evidence is counted in standard deviations of unrelated texts' cosines. The best of 12 rows needs this much.
-LEAST_EVIDENCE = 2.6
+LEAST_EVIDENCE = 2.55
 USUAL_ROWS = 12
 # The best of more rows is better by chance alone, so each e-fold of rows asks for this much more.
 EVIDENCE_PER_SIZE = 0.35
