@@ -31,6 +31,10 @@ class Matches(NamedTuple):
     def rows_per_term(self) -> NDArray[np.intp]:
         return np.bincount(self.postings.terms, minlength=len(self.terms))
 
+    def present(self) -> set[int]:
+        """Those of `terms` that some row has."""
+        return set(self.terms[self.rows_per_term() > 0].tolist())
+
     def holding(self, some: Iterable[int]) -> Postings:
         """One posting for each row that has all of `some`, with the least count and prominence among them."""
         is_chosen = self.is_among(some)

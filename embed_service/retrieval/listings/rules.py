@@ -63,7 +63,6 @@ def model_number(product: Product, matches: Matches, index: KeywordIndex) -> Flo
     factor = np.full(matches.row_count, OTHER_MODEL_FACTOR, np.float32)
     factor[matches.holding(product.model).rows] = 1
     others = Matches.of((term for variant in product.variants for term in variant), index)
-    present = set(others.terms[others.rows_per_term() > 0].tolist())
-    for variant in filter(present.issuperset, product.variants):
+    for variant in filter(others.present().issuperset, product.variants):
         factor[others.holding(variant).rows] = OTHER_MODEL_FACTOR
     return factor

@@ -26,7 +26,7 @@ def with_aliases(matches: Matches, aliases: Sequence[Alias], index: KeywordIndex
     if not aliases:
         return matches
     others = Matches.of((term for alias in aliases for term in alias.found_by), index)
-    present = set(others.terms[others.rows_per_term() > 0].tolist())
+    present = others.present()
     added = []
     for alias in aliases:
         if alias.found_by and present.issuperset(alias.found_by):
