@@ -1,6 +1,6 @@
 """The embedding service under load, over the wire, with new text in every call.
 
-    python -m benchmarks.load [overload] [indexing] [ranks] [cores] [soak] [--model NAME]
+    python -m benchmarks.load [overload] [indexing] [ranks] [cores] [replicas] [soak] [--model NAME]
 
 Without names, everything but the ten-minute soak runs. The callers share the machine with the service.
 """
@@ -11,7 +11,7 @@ import itertools
 import random
 import tempfile
 import time
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
 import aiohttp
@@ -22,6 +22,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import chaja
 from benchmarks.texts import Texts
+from embed_service.cpu import usable_cores
 from tests.orchestrators import running_orchestrator
 from tests.services import STAND_IN, running_embed_service
 
@@ -31,8 +32,8 @@ _ids = map(str, itertools.count())
 
 
 class Bench:
-    def __init__(self, service, client, texts):
-        self.service, self.client, self.texts = service, client, texts
+    def __init__(self, service, client, model):
+        self.service, self.client, self.model, self.texts = service, client, model, Texts(model)
 
     def documents(self, count):
         return [chaja.Document(next(_ids), text) for text in self.texts.many(count, PASSAGE_TOKENS, 0.2)]
@@ -43,8 +44,9 @@ class Bench:
     async def search(self):
         await self.client.search(SEARCHED, self.texts.new(QUERY_TOKENS))
 
-    async def rank(self):
-        await self.client.rank(self.texts.new(QUERY_TOKENS), self.items())
+    async def rank(self, known=()):
+        items = random.sample(known, len(known)) or self.items()
+        await self.client.rank(self.texts.new(QUERY_TOKENS), items)
 
     async def search_times(self, until):
         """Milliseconds, of searches that come at random moments, 20 a second."""
@@ -76,6 +78,12 @@ async def seconds(work):
 
 def cpu_seconds(service):
     return sum(psutil.Process(service.process.pid).cpu_times()[:2])
+
+
+def loop_seconds(service):
+    """The CPU time of the main thread, which runs nearly all of the service's Python."""
+    main = min(psutil.Process(service.process.pid).threads(), key=lambda thread: thread.id)
+    return main.user_time + main.system_time
 
 
 async def capacity(call, callers, duration=3):
@@ -179,18 +187,42 @@ async def cores(bench):
 
     async def report(label, call, callers, size=1, service=bench.service):
         await warm_up(call, callers)
-        started, spent = time.perf_counter(), cpu_seconds(service)
+        started, spent, looped = time.perf_counter(), cpu_seconds(service), loop_seconds(service)
         rate = size * await capacity(call, callers, duration=5)
         busy = (cpu_seconds(service) - spent) / (time.perf_counter() - started)
-        print(f"{label}: {rate:.0f}/s on {busy:.1f} cores, {rate / busy:.0f}/s a core")
+        share = (loop_seconds(service) - looped) / (cpu_seconds(service) - spent)
+        print(
+            f"{label}: {rate:.0f}/s on {busy:.1f} cores, {rate / busy:.0f}/s a core, {share:.0%} in the loop"
+        )
 
     await report("Searches", bench.search, 32)
-    await report("Ranks of 300 known items", lambda: client.rank(bench.texts.new(QUERY_TOKENS), known), 16)
+    await report("Ranks of 300 known items", lambda: bench.rank(known), 16)
     await report("New items ranked", bench.rank, 2, size=300)
     await report("Passages indexed", lambda: client.upsert("upserted", bench.documents(250)), 2, size=250)
     async with asking(bench) as (orchestrator, ask):
         await report("Asks without Claude, by the orchestrator's cores", ask, 32, service=orchestrator)
         await report("The same, by the embedding service's", ask, 32)
+
+
+async def replicas(bench):
+    """One process with every core, against one process for each core."""
+    documents = bench.documents(300)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        singles = [
+            stack.enter_context(running_embed_service(Path(folder, str(n)), model=bench.model, threads=1))
+            for n in range(usable_cores())
+        ]
+        for services in [bench.service], singles:
+            for service in services:
+                service.client.upsert("replicated", documents)
+            async with chaja.AsyncClient(",".join(service.target for service in services)) as client:
+
+                async def search():
+                    await client.search("replicated", bench.texts.new(QUERY_TOKENS))
+
+                await warm_up(search, 32)
+                rate, alone = await capacity(search, 32), 1000 / await capacity(search, 1, duration=1)
+            print(f"Processes: {len(services)}; {rate:.0f} searches a second; {alone:.1f} ms for a lone one")
 
 
 @contextmanager
@@ -254,7 +286,7 @@ async def soak(bench, minutes=25):
             print(f"minute {minute}: the services hold {memory}", flush=True)
 
 
-SCENARIOS = {each.__name__: each for each in (overload, indexing, ranks, cores, soak)}
+SCENARIOS = {each.__name__: each for each in (overload, indexing, ranks, cores, replicas, soak)}
 
 
 async def main():
@@ -268,7 +300,7 @@ async def main():
         running_embed_service(folder, model=arguments.model) as service,
     ):
         async with chaja.AsyncClient(service.target) as client:
-            bench = Bench(service, client, Texts(arguments.model))
+            bench = Bench(service, client, arguments.model)
             await client.upsert(SEARCHED, bench.documents(300))
             for scenario in scenarios:
                 await scenario(bench)

@@ -14,11 +14,14 @@ _SHAPING = "\u200c\u200d\ufe00-\ufe0f\u1160"
 _NOISE_PATTERN = re.compile(f"[{_NOISE}]")
 _INVISIBLE_PATTERN = re.compile(f"[{_NOISE}{_SHAPING}]")
 # Accents are not word characters; the half-width voicing marks are, but become accents.
-_RUN_OF_MARKS = re.compile(r"[\W\uff9e\uff9f]{64}")
+_MARKS = 64
+_RUN_OF_MARKS = re.compile(rf"[\W\uff9e\uff9f]{{{_MARKS}}}")
 
 
 def normalize(form: Literal["NFC", "NFKC", "NFD"], text: str) -> str:
     """`unicodedata.normalize` in pieces, because it takes quadratic time on an endless run of accents."""
+    if len(text) <= _MARKS:
+        return unicodedata.normalize(form, text)
     cuts = [0, *(run.end() for run in _RUN_OF_MARKS.finditer(text)), len(text)]
     return "".join([unicodedata.normalize(form, text[start:end]) for start, end in pairwise(cuts)])
 

@@ -1,10 +1,9 @@
 """Remembers each ranked item's vectors and terms by its content."""
 
+import asyncio
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, compress, pairwise
-
-from cachetools import LRUCache
 
 from chaja import Role
 from embed_service import bulk
@@ -12,7 +11,8 @@ from embed_service.metrics import CACHE
 from embed_service.models.embedder import Embedder
 from embed_service.retrieval.analysis import analyse, analyse_phrasings
 from embed_service.retrieval.index.arrays import Floats
-from embed_service.retrieval.index.items import Analysed, Item, Items
+from embed_service.retrieval.index.items import Analysed, Item
+from embed_service.retrieval.index.postings import Keywords
 from embed_service.retrieval.text.passages import Passage, readable, split
 
 # A title, a text and any phrasings.
@@ -20,8 +20,6 @@ Content = tuple[str, str, *tuple[str, ...]]
 
 # About 16,000 short listings.
 ITEM_CACHE_BYTES = 64 * 1024 * 1024
-# About a dozen lists of 300 short listings.
-LIST_CACHE_BYTES = 16 * 1024 * 1024
 
 _UNPHRASED = Analysed(analyse_phrasings(()), b"")
 _HITS, _MISSES = (CACHE.labels("items", result) for result in ("hit", "miss"))
@@ -36,18 +34,6 @@ class ItemCache:
         # Not cachetools, whose look-ups would be a large part of a Rank over known items.
         self._items: OrderedDict[Content, Item] = OrderedDict()
         self.size = 0
-        self._lists: LRUCache[bytes, tuple[Items, int]] = LRUCache(LIST_CACHE_BYTES, lambda kept: kept[1])
-
-    async def get_list(self, key: bytes, read: Callable[[], Awaitable[Items]]) -> Items:
-        """Backends rank one feed for query after query, so a recent list is not even read again."""
-        if kept := self._lists.get(key):
-            _HITS.inc(len(kept[0].ids))
-            return kept[0]
-        items = await read()
-        # The key's size stands in for that of the ids and the metadata too.
-        if (size := 3 * len(key) + items.size) <= LIST_CACHE_BYTES:
-            self._lists[key] = items, size
-        return items
 
     async def get(self, contents: Sequence[Content]) -> list[Item]:
         known = list(map(self._items.get, contents))
@@ -68,10 +54,16 @@ class ItemCache:
         # A busy service refuses before any work is spent.
         self._embedder.scheduler.admit(self._embedder.scheduler.bulk)
         passages = await bulk.collect(split(title, text, self._embedder) for title, text, *_ in contents)
-        texts = [[passage.text for passage in own] for own in passages]
-        phrasings = await bulk.collect([readable(each) for each in content[2:]] for content in contents)
-        vectors = await self._embed(texts, "passage"), await self._embed(phrasings, "query")
-        return await bulk.collect(map(_item, contents, passages, *vectors))
+        # Analysis holds the interpreter, which the model hardly needs, so the two run side by side.
+        analysing = asyncio.create_task(bulk.collect(map(_keywords, contents)))
+        try:
+            vectors = await self._embed([[passage.text for passage in own] for own in passages], "passage")
+            phrasings = await bulk.collect([readable(each) for each in content[2:]] for content in contents)
+            phrasing_vectors = await self._embed(phrasings, "query")
+            keywords = await analysing
+        finally:
+            analysing.cancel()
+        return await bulk.collect(map(_item, contents, passages, keywords, vectors, phrasing_vectors))
 
     async def _embed(self, groups: list[list[str]], role: Role) -> Iterator[Floats]:
         vectors = await self._embedder.embed([text for group in groups for text in group], role)
@@ -85,8 +77,19 @@ class ItemCache:
             self.size -= self._items.popitem(last=False)[1].size
 
 
-def _item(content: Content, passages: list[Passage], vectors: Floats, phrasing_vectors: Floats) -> Item:
+def _keywords(content: Content) -> tuple[Keywords, Keywords | None]:
     title, text, *phrasings = content
-    own = Analysed.of(analyse(title, text), vectors)
-    phrased = Analysed.of(analyse_phrasings(phrasings), phrasing_vectors) if phrasings else _UNPHRASED
+    return analyse(title, text), analyse_phrasings(phrasings) if phrasings else None
+
+
+def _item(
+    content: Content,
+    passages: list[Passage],
+    keywords: tuple[Keywords, Keywords | None],
+    vectors: Floats,
+    phrasing_vectors: Floats,
+) -> Item:
+    title, text, *phrasings = content
+    own = Analysed.of(keywords[0], vectors)
+    phrased = Analysed.of(keywords[1], phrasing_vectors) if keywords[1] else _UNPHRASED
     return Item.of(title, text, phrasings, tuple((each.start, each.end) for each in passages), own, phrased)

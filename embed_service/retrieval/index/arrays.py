@@ -40,4 +40,6 @@ class Ragged(NamedTuple):
 
 def ranges(starts: Rows, sizes: Rows) -> Rows:
     """The numbers of all these ranges, one range after another."""
-    return (starts - sizes.cumsum() + sizes).repeat(sizes) + np.arange(sizes.sum())
+    numbers: Rows = (starts - sizes.cumsum() + sizes).repeat(sizes)
+    numbers += np.arange(len(numbers))
+    return numbers

@@ -59,9 +59,7 @@ class Items:
         self.ids = ids
         self.columns = [Columns(metadata)]
         self._documents: Sequence[Document]
-        self._documents, texts, phrasings, sizes = zip(*items, strict=True)
-        # It keeps its items alive, and holds a joined copy of them.
-        self.size: int = 2 * sum(sizes)
+        self._documents, texts, phrasings, _ = zip(*items, strict=True)
         dimensions = self._documents[0].vectors.shape[1]
 
         keywords, vectors = zip(*texts, strict=True)

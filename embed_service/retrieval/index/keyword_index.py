@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from embed_service.retrieval.index.arrays import Ints
 from embed_service.retrieval.index.postings import InvertedPostings, Keywords, Postings
-from embed_service.retrieval.index.vocabulary import Vocabulary
+from embed_service.retrieval.index.vocabulary import Vocabulary, shared_vocabulary
 from embed_service.retrieval.text.words import name_term
 
 
@@ -30,7 +30,7 @@ class KeywordIndex:
     @classmethod
     def of(cls, documents: Sequence[Keywords]) -> "KeywordIndex":
         *_, lengths, names = zip(*documents, strict=True)
-        shard = Shard(0, Postings.of(documents), Vocabulary("".join(names)))
+        shard = Shard(0, Postings.of(documents), shared_vocabulary(frozenset(names)))
         return cls([shard], np.fromiter(lengths, np.float32, len(lengths)))
 
     @cached_property

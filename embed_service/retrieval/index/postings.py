@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from embed_service.retrieval.index.arrays import Ints
+from embed_service.retrieval.index.arrays import Ints, ranges
 
 SIEVE_MASK = 0xFFFF
 
@@ -82,8 +82,7 @@ class InvertedPostings:
         """The postings of `terms` (sorted), with each term replaced by its position there."""
         starts = self.starts[self.terms.searchsorted(terms)]
         sizes = self.starts[self.terms.searchsorted(terms, "right")] - starts
-        picked = (starts - sizes.cumsum() + sizes).repeat(sizes)
-        picked += np.arange(len(picked))
+        picked = ranges(starts, sizes)
         return Postings(
             np.arange(len(terms)).repeat(sizes),
             self.rows[picked],

@@ -59,7 +59,7 @@ class Terms(NamedTuple):
             flat = terms.postings.flat()
             new_rows = (alive.cumsum() - 1 + first).astype(np.int32)
             postings.append(flat._replace(rows=new_rows[flat.rows]).take(alive[flat.rows]))
-            first += np.count_nonzero(alive)
+            first += int(np.count_nonzero(alive))
         lengths = np.concatenate([terms.lengths[alive] for terms, alive in parts])
         return cls(InvertedPostings.of(Postings.join(postings)), lengths)
 

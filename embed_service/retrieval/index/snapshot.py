@@ -111,7 +111,7 @@ class Snapshot:
             for row in part.rows_of(wanted)
         ]
         rows = np.array(sorted(found), np.intp)
-        return rows[self._alive[rows]]
+        return rows.compress(self._alive[rows])
 
     def similarities(self, query: Floats, rows: Rows | None) -> Floats:
         return self._best(query, rows, of_phrasings=False)

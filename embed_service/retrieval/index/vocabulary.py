@@ -1,11 +1,13 @@
 """The words of some documents, searchable by spelling and by sound. Each view is built on first use."""
 
 import re
+import threading
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 
+from cachetools import LRUCache, cached
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -16,6 +18,8 @@ from embed_service.retrieval.text.words import CACHED_WORDS, name_term
 
 # Whole queries seldom repeat, but their words do.
 REMEMBERED_LOOK_UPS = 512
+# About 15 lists of 300 titles. With every view built, a character takes about 80 bytes.
+SHARED_CHARS = 100_000
 
 
 # Each Rank has a vocabulary of its own, made of words that earlier ones had too.
@@ -124,6 +128,12 @@ class Vocabulary:
     @cached_property
     def _sounds(self) -> list[str]:
         return sorted(self._by_sound)
+
+
+@cached(LRUCache(SHARED_CHARS, lambda kept: len(kept.lines) + REMEMBERED_LOOK_UPS), lock=threading.Lock())
+def shared_vocabulary(parts: frozenset[str]) -> Vocabulary:
+    """Backends rank the same items for query after query, in any order, so the views are kept."""
+    return Vocabulary("".join(parts))
 
 
 def _starting(prefix: str, ordered: list[str]) -> slice:

@@ -6,7 +6,7 @@ supplies what goes before each float: the start of a sample message that ends wi
 """
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +18,6 @@ from embed_service.retrieval.ranking.ranking import Ranking
 _FLOAT = np.dtype("<f4")
 # A result starts with its field's tag and its length, here always in 2 bytes of 7 bits each.
 _HEAD_BYTES = 3
-
-Response = pb.SearchResponse | pb.RankResponse
 
 
 class _Layout(NamedTuple):
@@ -35,9 +33,9 @@ def add_embedding(response: pb.EmbedResponse, vector: Floats, truncated: bool) -
     embedding.MergeFromString(_before_values(len(vector)) + vector.astype(_FLOAT, copy=False).tobytes())
 
 
-def add_results(response: Response, page: Ranking) -> None:
+def add_results(response: pb.SearchResponse | pb.RankResponse, page: Ranking) -> None:
     """One hit or item for each row, with its score, the signals that are not NaN and the adjustments made."""
-    layout = _layout(type(response), tuple(page.signals), tuple(page.adjustments))
+    layout = _layout(isinstance(response, pb.SearchResponse), tuple(page.signals), tuple(page.adjustments))
     numbers = np.array([page.scores, *page.signals.values(), *page.adjustments.values()], _FLOAT).T.copy()
     wire = np.tile(layout.template, (len(numbers), 1))
     wire[:, layout.float_bytes] = numbers.view(np.uint8)
@@ -57,14 +55,17 @@ def _before_values(count: int) -> bytes:
 
 
 @cache
-def _layout(kind: type[Response], signals: tuple[str, ...], adjustments: tuple[str, ...]) -> _Layout:
+def _layout(of_hits: bool, signals: tuple[str, ...], adjustments: tuple[str, ...]) -> _Layout:
     """Each signal travels in a Signals of its own, and the parser merges them."""
-    result, field = (pb.Hit, "hits") if kind is pb.SearchResponse else (pb.RankedItem, "items")
+    result: Any = pb.Hit if of_hits else pb.RankedItem
     samples = [result(score=1)]
     samples += [result(signals={name: 1}) for name in signals]
     samples += [result(signals={"adjustments": {name: 1}}) for name in adjustments]
-    tag = kind(**{field: [result()]}).SerializeToString()[:1]
-    parts = [tag.ljust(_HEAD_BYTES), *(sample.SerializeToString() for sample in samples)]
+    holder = pb.SearchResponse(hits=[result()]) if of_hits else pb.RankResponse(items=[result()])
+    parts = [
+        holder.SerializeToString()[:1].ljust(_HEAD_BYTES),
+        *(each.SerializeToString() for each in samples),
+    ]
     sizes = np.array(list(map(len, parts)))
     float_bytes = sizes.cumsum()[1:, None] + np.arange(-_FLOAT.itemsize, 0)
     return _Layout(np.frombuffer(b"".join(parts), np.uint8), sizes, float_bytes.ravel())
