@@ -88,6 +88,17 @@ class Catalog:
 
     def commit(self, write: Write, prepared: Set[bytes]) -> tuple[Plan, Head]:
         """`prepared` holds the search keys whose vectors were stored for this write, used or not."""
+        try:
+            return self._commit(write, prepared)
+        except NotFound:
+            # An edit that a drop overtook has stored the dropped documents' vectors again.
+            if prepared:
+                with self._database.write() as connection:
+                    derived.forget_unused(connection, write.collection, prepared)
+                self._database.erase_deleted()
+            raise
+
+    def _commit(self, write: Write, prepared: Set[bytes]) -> tuple[Plan, Head]:
         name = write.collection
         with self._database.write() as connection:
             head = self._lock(connection, name, write.creates)

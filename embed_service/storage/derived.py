@@ -5,7 +5,7 @@ Every call blocks.
 """
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -58,14 +58,16 @@ class Derived:
             connection.execute(self._upsert(vectors), rows)
 
     def put_analyses(self, name: str, made: Mapping[bytes, bytes], maker: str) -> None:
-        """An analysis holds words, so none is kept for a document that was deleted meanwhile."""
+        """Nothing is kept of a document that was deleted meanwhile: neither these nor its new vectors."""
         rows = [
             {"collection": name, "search_key": key, "maker": maker, "analysis": made[key]} for key in made
         ]
         with self._database.write() as connection:
             connection.execute(sa.select(collections).where(collections.c.name == name).with_for_update())
             connection.execute(self._upsert(analyses), rows)
-            _forget_unused(connection, analyses, name, made)
+            forgotten = forget_unused(connection, name, made.keys())
+        if forgotten:
+            self._database.erase_deleted()
 
     def sweep_unfinished(self) -> None:
         self._sweep(vectors.c.made_at < time.time() - GRACE_SECONDS, ~_is_used(vectors))
@@ -108,21 +110,19 @@ class Derived:
         return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=rest)
 
 
-def forget_unused(connection: sa.Connection, name: str, search_keys: set[bytes]) -> int:
+def forget_unused(connection: sa.Connection, name: str, search_keys: Set[bytes]) -> int:
     """Part of a commit. Returns how many rows went."""
-    return sum(_forget_unused(connection, table, name, search_keys) for table in (vectors, analyses))
+    forgotten = 0
+    for table in (vectors, analyses):
+        unused = table.delete().where(table.c.collection == name, ~_is_used(table))
+        for chunk in chunks(search_keys):
+            forgotten += connection.execute(unused.where(table.c.search_key.in_(chunk))).rowcount
+    return forgotten
 
 
 def forget_collection(connection: sa.Connection, name: str) -> None:
     for table in (vectors, analyses):
         connection.execute(table.delete().where(table.c.collection == name))
-
-
-def _forget_unused(connection: sa.Connection, table: sa.Table, name: str, keys: Iterable[bytes]) -> int:
-    unused = table.delete().where(table.c.collection == name, ~_is_used(table))
-    return sum(
-        connection.execute(unused.where(table.c.search_key.in_(chunk))).rowcount for chunk in chunks(keys)
-    )
 
 
 def _is_used(table: sa.Table) -> sa.Exists:

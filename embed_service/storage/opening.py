@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import shutil
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from itertools import count
@@ -51,27 +52,37 @@ async def open_store(database: Database, embedder: Embedder, settings: Settings)
         metrics.VECTORS_IN_MEMORY.set_function(
             lambda: sum(view.snapshot.held_vectors for view in store.views().values())
         )
-        stack.callback(asyncio.create_task(_sweep(derived, catalog.is_shared)).cancel)
+        stack.callback(asyncio.create_task(_sweep(derived, indexes, catalog.is_shared)).cancel)
         if catalog.is_shared:
             stack.callback(asyncio.create_task(store.follow()).cancel)
         yield store
 
 
 def _open_chroma(settings: Settings) -> Folder | Server:
-    if settings.chroma_url:
-        token = settings.chroma_token.get_secret_value() if settings.chroma_token else None
-        return Server(settings.chroma_url, token, settings.chroma_tenant, settings.chroma_database)
-    return Folder(settings.data_dir / "catalog" / "chroma")
+    folder = settings.data_dir / "catalog" / "chroma"
+    if not settings.chroma_url:
+        return Folder(folder)
+    token = settings.chroma_token.get_secret_value() if settings.chroma_token else None
+    server = Server(settings.chroma_url, token, settings.chroma_tenant, settings.chroma_database)
+    # Or the indexes from before the server would keep deleted documents' vectors for ever.
+    shutil.rmtree(folder, ignore_errors=True)
+    return server
 
 
-async def _sweep(derived: Derived, is_shared: bool) -> None:
-    # Replicas change their model one at a time, so the old one's vectors stay for a while.
+async def _sweep(derived: Derived, indexes: Indexes, is_shared: bool) -> None:
+    # Replicas change their model one at a time, so what the old one made stays for a while. It is swept once
+    # for each start, or a replica that has not changed yet would go on to sweep the new one's.
     grace = GRACE_SECONDS if is_shared else 0
+    is_swept = False
     for hour in count():
         try:
-            if hour * _SWEEP_SECONDS == grace:
-                await in_thread(derived.sweep_other_models, grace)
             await in_thread(derived.sweep_unfinished)
+            if hour * _SWEEP_SECONDS >= grace and not is_swept:
+                await in_thread(derived.sweep_other_models, grace)
+                await indexes.sweep(grace)
+                is_swept = True
+        except ChromaFailed as error:
+            log.warning("cannot delete unused indexes: %s", error)
         except Exception:
             log.exception("cannot delete unused vectors")
         await asyncio.sleep(_SWEEP_SECONDS)

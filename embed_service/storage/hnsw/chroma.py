@@ -60,7 +60,8 @@ class Chroma(ABC):
         """The result of a call on a client or a collection. A server's calls are coroutines."""
         return call
 
-    def progress(self, name: str) -> Progress:
+    def progress(self, name: str) -> Progress | None:
+        """None if a part of the index is missing."""
         with self.collection(name, "passage", fresh=True) as collection:
             return Progress(**collection.metadata or {})
 

@@ -117,11 +117,11 @@ class Index:
         if unused < 0 and self._serving != self._begun_here:
             # Chroma has lost some, unless their documents changed before they could be added.
             return 0 if await in_thread(self._catalog.head, self._name) == head else None
-        return max(0, self._begun_at(self._serving) + erase_seconds - time.time()) if unused else None
+        return max(0, begun_at(self._serving) + erase_seconds - time.time()) if unused else None
 
     async def begin_generation(self) -> str:
         generations = self._own(await self._threads.write(self._chroma.names))
-        name = f"{self._prefix}{max([int(time.time()), *(self._begun_at(each) + 1 for each in generations)])}"
+        name = f"{self._prefix}{max([int(time.time()), *(begun_at(each) + 1 for each in generations)])}"
         await self._threads.write(self._chroma.create, name)
         self._begun_here = name
         return name
@@ -130,12 +130,12 @@ class Index:
         self._serving, self.revision = None, -1
 
     async def _progress(self, generation: str) -> Progress | None:
-        """None if it followed commits that the catalog lacks, as after a restore."""
+        """None if it is not whole, or followed commits that the catalog lacks, as after a restore."""
         progress = await self._threads.write(self._chroma.progress, generation)
         head = await in_thread(self._catalog.head, self._name)
-        return (
-            progress if head and (progress.revision < head.revision or progress.stamp == head.stamp) else None
-        )
+        if progress and head and (progress.revision < head.revision or progress.stamp == head.stamp):
+            return progress
+        return None
 
     async def _fill(self, generation: str, after: int, up_to: int) -> None:
         search_keys = await in_thread(self._catalog.search_keys, self._name, after, up_to)
@@ -160,10 +160,11 @@ class Index:
         self._probe = None
 
     def _own(self, names: Iterable[str]) -> list[str]:
-        return sorted((name for name in names if name.startswith(self._prefix)), key=self._begun_at)
+        return sorted((name for name in names if name.startswith(self._prefix)), key=begun_at)
 
-    def _begun_at(self, generation: str) -> int:
-        return int(generation.removeprefix(self._prefix))
+
+def begun_at(generation: str) -> int:
+    return int(generation.rpartition("-")[2])
 
 
 def _by_role(documents: Iterable[Packed]) -> dict[Role, dict[bytes, bytes]]:

@@ -29,6 +29,8 @@ ALWAYS_READ = 2_000
 MOST_READ = 20_000
 # With so many found, the best of them are seldom wrong.
 ENOUGH_FOUND = 50
+# Fewer do not fill a page, so then the rows are read however many they are.
+LEAST_FOUND = 10
 _WIDENING = 4
 _ROWS_PER_READ = 1_000
 
@@ -85,10 +87,16 @@ class NearestRows:
             if len(rows) <= most_read:
                 return rows
             if is_widest:
+                if len(keys) == asked and len(found) < LEAST_FOUND:
+                    return self._with_vectors_of(role, rows)
                 break
             asked *= _WIDENING
         newest = await asyncio.to_thread(self._best_held, role, query, is_wanted, count)
         return np.concatenate([found[:count], newest])
+
+    def _with_vectors_of(self, role: Role, rows: Rows) -> Rows:
+        phrasings = self.snapshot.phrasing_index
+        return rows[phrasings.lengths[rows] > 0] if role == "query" and phrasings else rows
 
     def _holding(self, keys: Ints, is_wanted: Mask) -> Rows:
         """The wanted rows that have these vectors, in the order of the keys."""

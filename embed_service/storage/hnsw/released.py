@@ -6,6 +6,7 @@ Their graph was too sparse to be searched, so it is deleted. What cannot be read
 import logging
 import shutil
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,10 @@ class Released:
         self._reading = ""
         self._unreadable: set[str] = set()
         if isinstance(chroma, Server):
-            self._on_server = [name for name in chroma.collection_names() if "." not in name]
+            self._on_server: list[str] = []
+            # If it is down, they are embedded again, and a later start deletes them.
+            with suppress(Exception):
+                self._on_server = [name for name in chroma.collection_names() if "." not in name]
             self.exists = bool(self._on_server)
         else:
             # Damaged files can crash the process, which must not happen at every start.

@@ -1,7 +1,10 @@
 """A Chroma server that replicas share."""
 
 import asyncio
+import logging
+import ssl
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -9,11 +12,22 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from chaja import Role
-from embed_service.storage.hnsw.chroma import BATCH, CONFIGURATION, PREFIX, ROLES, Chroma, client_settings
+from embed_service.storage.hnsw.chroma import (
+    BATCH,
+    CONFIGURATION,
+    PREFIX,
+    ROLES,
+    Chroma,
+    Progress,
+    client_settings,
+)
 from service_kit.errors import StartupError
+
+log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 10
 SEARCH_TIMEOUT_SECONDS = 1
+_RECONNECT_SECONDS = 2
 _NAMES_PER_PAGE = 100
 
 
@@ -24,28 +38,55 @@ class Server(Chroma):
     most_results = BATCH
 
     def __init__(self, url: str, token: str | None, tenant: str, database: str) -> None:
-        import chromadb
-
-        self._handles: dict[str, Any] = {}
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="chroma-http", daemon=True).start()
+        """A server that refuses these settings stops the start. One that is down does not."""
         try:
             parts = urlsplit(url)
             if parts.scheme not in ("http", "https") or not parts.hostname:
                 raise ValueError("it must look like http://host:port")
             secure = parts.scheme == "https"
-            port = parts.port or (443 if secure else 8000)
-            # Chroma Cloud reads the first header, and most proxies the second.
-            headers = {"X-Chroma-Token": token, "Authorization": f"Bearer {token}"} if token else None
-            # Unless asked to, the async client does not check certificates.
-            settings = client_settings(chroma_server_ssl_verify=True)
-            self.client = self.wait(
-                chromadb.AsyncHttpClient(parts.hostname, port, secure, headers, settings, tenant, database)
+            self._address = (parts.hostname, parts.port or (443 if secure else 8000), secure)
+        except ValueError as error:
+            raise StartupError(f"cannot use CHAJA_CHROMA_URL: {error}") from None
+        self._token, self._tenant, self._database = token, tenant, database
+        self._client: Any = None
+        self._failure, self._next_attempt = "", 0.0
+        self._handles: dict[str, Any] = {}
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, name="chroma-http", daemon=True).start()
+        try:
+            self._connect()
+        except ConnectionError as error:
+            if _is_refusal(error):
+                self.close()
+                raise StartupError(f"cannot use the Chroma server at CHAJA_CHROMA_URL: {error}") from None
+            log.warning(
+                "the Chroma server is down, so every collection is scanned until it answers: %s", error
+            )
+
+    @property
+    def client(self) -> Any:
+        if not self._client:
+            if time.monotonic() < self._next_attempt:
+                raise ConnectionError(self._failure)
+            self._connect()
+        return self._client
+
+    def _connect(self) -> None:
+        import chromadb
+
+        token = self._token
+        # Chroma Cloud reads the first header, and most proxies the second.
+        headers = {"X-Chroma-Token": token, "Authorization": f"Bearer {token}"} if token else None
+        # Unless asked to, the async client does not check certificates.
+        settings = client_settings(chroma_server_ssl_verify=True)
+        try:
+            self._client = self.wait(
+                chromadb.AsyncHttpClient(*self._address, headers, settings, self._tenant, self._database)
             )
         except Exception as error:
-            self.close()
-            cause = str(error).replace(token, "***") if token else error
-            raise StartupError(f"cannot use the Chroma server at CHAJA_CHROMA_URL: {cause}") from None
+            self._failure = str(error).replace(token, "***") if token else str(error)
+            self._next_attempt = time.monotonic() + _RECONNECT_SECONDS
+            raise ConnectionError(self._failure) from error
 
     def wait(self, call: Any, *, is_search: bool = False) -> Any:
         seconds = SEARCH_TIMEOUT_SECONDS if is_search else TIMEOUT_SECONDS
@@ -66,6 +107,16 @@ class Server(Chroma):
     def names(self) -> list[str]:
         parts = (name.rpartition(".") for name in self.collection_names())
         return [name for name, _, role in parts if role == "passage"]
+
+    def progress(self, name: str) -> Progress | None:
+        from chromadb.errors import NotFoundError
+
+        try:
+            # An interrupted drop leaves only the passages.
+            with self.collection(name, "query", fresh=True):
+                return super().progress(name)
+        except NotFoundError:
+            return None
 
     def create(self, name: str) -> None:
         for role in ROLES:
@@ -94,3 +145,16 @@ class Server(Chroma):
             call = self.client.get_collection(name, embedding_function=None)
             handle = self._handles[name] = self.wait(call, is_search=not fresh)
         yield handle
+
+
+def _is_refusal(error: BaseException | None) -> bool:
+    """Whether a 4xx reply or a bad certificate is behind it. Chroma's client wraps these in other errors."""
+    from chromadb.errors import ChromaError
+
+    while error:
+        response = getattr(error, "response", None)
+        status = error.code() if isinstance(error, ChromaError) else getattr(response, "status_code", 0)
+        if isinstance(error, ssl.SSLCertVerificationError) or (400 <= status < 500 and status != 429):
+            return True
+        error = error.__cause__ or error.__context__
+    return False

@@ -6,7 +6,7 @@ No write waits for Chroma. A snapshot holds and scans its vectors until the inde
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import getsource
@@ -18,10 +18,11 @@ from embed_service.retrieval.index.snapshot import Snapshot
 from embed_service.retrieval.text import passages
 from embed_service.storage.catalog import Head
 from embed_service.storage.hnsw.chroma import PREFIX
-from embed_service.storage.hnsw.index import HANDOVER_SECONDS, Backend, Index
+from embed_service.storage.hnsw.index import HANDOVER_SECONDS, Backend, Index, begun_at
 from embed_service.storage.hnsw.nearest import NearestRows
 from embed_service.storage.hnsw.threads import ChromaFailed
 from embed_service.storage.mirror import View
+from embed_service.storage.threads import in_thread
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,12 @@ class Indexes:
 
     async def resume(self, heads: Mapping[str, Head]) -> None:
         """At a start, finds the stored indexes. A collection whose index cannot be read is scanned."""
-        stored = await self._threads.write(self._chroma.names)
+        try:
+            stored = await self._threads.write(self._chroma.names)
+        except ChromaFailed:
+            if self._chroma.is_shared:
+                return
+            raise
         for name, head in heads.items():
             kept = self._new(name, head.birth)
             with suppress(ChromaFailed):
@@ -69,10 +75,19 @@ class Indexes:
                 self._kept[name] = kept
         # On a server, the others may belong to replicas with another model or limit.
         if not self._chroma.is_shared:
-            wanted = tuple(self._prefix(name, kept.birth) for name, kept in self._kept.items())
-            for each in stored:
-                if not each.startswith(wanted):
-                    await self._threads.write(self._chroma.drop, each)
+            await self._drop_unless_kept(stored)
+
+    async def sweep(self, age_seconds: float) -> None:
+        """Deletes the indexes, begun at least this long ago, that an earlier model, release or limit left.
+
+        Those of unknown collections stay, since another catalog may use the same server.
+        """
+        heads = await in_thread(self._backend.catalog.heads)
+        known = tuple(_prefix_of_all(name, head.birth) for name, head in heads.items())
+        stored, latest = await self._threads.write(self._chroma.names), time.time() - age_seconds
+        await self._drop_unless_kept(
+            each for each in stored if each.startswith(known) and begun_at(each) <= latest
+        )
 
     async def wait_for_scans(self) -> None:
         """At a start, until the collections that a higher limit has made small are scanned."""
@@ -107,7 +122,7 @@ class Indexes:
             kept.index.retire()
             if kept.task:
                 kept.task.cancel()
-        dropping = asyncio.create_task(self._drop(self._prefix(name, birth).removesuffix(f"{self._model}-")))
+        dropping = asyncio.create_task(self._drop(_prefix_of_all(name, birth)))
         self._drops.add(dropping)
         dropping.add_done_callback(self._drops.discard)
         if kept and not self._chroma.is_shared:
@@ -176,6 +191,12 @@ class Indexes:
                 return
             await asyncio.sleep(_RETRY_SECONDS)
 
+    async def _drop_unless_kept(self, generations: Iterable[str]) -> None:
+        wanted = tuple(self._prefix(name, kept.birth) for name, kept in self._kept.items())
+        for each in generations:
+            if not each.startswith(wanted):
+                await self._threads.write(self._chroma.drop, each)
+
     def _has_shrunk(self, snapshot: Snapshot) -> bool:
         return snapshot.living_vectors <= SHRUNK * self._scan_limit
 
@@ -183,5 +204,9 @@ class Indexes:
         return _Kept(Index(self._backend, name, self._prefix(name, birth)), birth)
 
     def _prefix(self, name: str, birth: str) -> str:
-        # Chroma takes only ASCII names.
-        return f"{PREFIX}{text_key(name).hex()[:16]}-{birth}-{self._model}-"
+        return f"{_prefix_of_all(name, birth)}{self._model}-"
+
+
+def _prefix_of_all(name: str, birth: str) -> str:
+    """Of a collection's indexes, whatever their model. Chroma takes only ASCII names."""
+    return f"{PREFIX}{text_key(name).hex()[:16]}-{birth}-"

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from chaja import NotFound
 from embed_service.keys import text_key
 from embed_service.storage import derived, entries
 from embed_service.storage.writes import Write
@@ -97,6 +98,37 @@ async def test_a_write_that_was_overtaken_leaves_nothing(tmp_path, embedder):
         plan, _ = await store.commit(write, prepared)
         assert plan.skipped_ids == ["lamp"]
         assert not files_holding(tmp_path, key)
+
+
+async def test_phrasings_that_a_drop_overtakes_leave_nothing(tmp_path, embedder, monkeypatch):
+    async with opened(tmp_path, embedder) as store:
+        await upsert(store, "c", RECORDS)
+        edits = {"lamp": lambda content: replace(content, written=["a light"])}
+        write = Write("c", edits=edits, creates=False)
+        plan = store.catalog.preview(write)
+        await store.drop("c")
+        monkeypatch.setattr(store.catalog, "preview", lambda _: plan)
+        [key] = prepared = await store.prepare(write)
+        assert files_holding(tmp_path, key)
+        with pytest.raises(NotFound):
+            await store.commit(write, prepared)
+        assert not files_holding(tmp_path, key)
+
+
+async def test_a_reader_that_a_delete_overtakes_stores_nothing_again(tmp_path, embedder, monkeypatch):
+    """As when another replica deletes a document that this one is just taking in."""
+    async with opened(tmp_path, embedder) as store:
+        changes_since = store.catalog.changes_since
+
+        def overtaken(*arguments):
+            delta = changes_since(*arguments)
+            store.catalog.commit(Write("c", deleted_ids=["lamp"]), set())
+            return delta
+
+        monkeypatch.setattr(store.catalog, "changes_since", overtaken)
+        await upsert(store, "c", RECORDS)
+        assert files_holding(tmp_path, RECORDS[0].search_key)
+        assert not files_holding(tmp_path, RECORDS[1].search_key)
 
 
 async def test_an_upsert_that_a_drop_overtakes_makes_the_collection_again(tmp_path, embedder):

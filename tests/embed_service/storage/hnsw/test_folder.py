@@ -101,6 +101,21 @@ async def test_the_index_answers_as_the_scan_does(data, embedder, monkeypatch):
     assert (work_done() == before).all()
 
 
+async def test_a_wide_filter_that_is_far_from_the_query_gets_its_best(data, embedder, monkeypatch):
+    [query] = await embedder.embed(["bike"], "query")
+    where = {"thing": {"$ne": "bike"}}
+    for name, value in {"LEAST_ASKED": 20, "ALWAYS_READ": 10, "MOST_READ": 100}.items():
+        monkeypatch.setattr(nearest, name, value)
+    monkeypatch.setattr(folder.Folder, "most_results", 20)
+    async with opened(data, embedder, scan_limit=0) as store:
+        expected = [
+            await nearest_ids(store, "c", query, where=where, phrasings=each) for each in (False, True)
+        ]
+        await indexed(store, "c")
+        assert await nearest_ids(store, "c", query, where=where) == expected[0]
+        assert await nearest_ids(store, "c", query, where=where, phrasings=True) == expected[1]
+
+
 async def test_a_collection_crosses_the_limit_both_ways_and_every_write_shows_at_once(data, embedder):
     [query] = await embedder.embed(["a parrot in a cage"], "query")
     async with opened(data, embedder, scan_limit=1_001) as store:

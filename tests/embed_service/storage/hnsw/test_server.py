@@ -3,6 +3,7 @@
 import asyncio
 import json
 import signal
+import socket
 import sqlite3
 import threading
 from contextlib import closing
@@ -35,13 +36,15 @@ TOKEN = "open-sesame"
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    state = SimpleNamespace(refused=[], running=0, most_running=0)
+    state = SimpleNamespace(refused=[], running=0, most_running=0, outage=None)
     lock = threading.Lock()
 
     class Proxy(BaseHTTPRequestHandler):
         def forward(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             fields = json.loads(body or "{}")
+            if state.outage:
+                return state.outage(self)
             if self.headers["X-Chroma-Token"] != TOKEN:
                 return self.send_error(401)
             if max(len(fields.get("ids") or ()), fields.get("n_results", 0)) > 300:
@@ -125,6 +128,56 @@ async def test_it_serves_within_the_limits_and_outlasts_a_freeze_and_a_loss(tmp_
         assert not store.views()["c"].snapshot.holds_vectors
         await store.drop("c")
         await until(lambda: not server.client.list_collections())
+
+
+OUTAGES = {"hangs up": lambda _: None, "bad gateway": lambda proxy: proxy.send_error(502)}
+
+
+@pytest.mark.parametrize("outage", OUTAGES)
+async def test_a_start_does_not_need_the_server(tmp_path, embedder, server, monkeypatch, outage):
+    [query] = await embedder.embed(["a parrot"], "query")
+    monkeypatch.setattr(server, "outage", OUTAGES[outage])
+    async with opened(tmp_path, embedder, **server.options) as store:
+        await upsert(store, "c", [record("parrot", "A parrot"), record("lamp", "A lamp")])
+        assert await nearest_ids(store, "c", query) == ["parrot", "lamp"]
+        server.outage = None
+        await indexed(store, "c")
+        assert await nearest_ids(store, "c", query) == ["parrot", "lamp"]
+        await store.drop("c")
+        await until(lambda: not server.client.list_collections())
+
+
+async def test_a_start_does_not_need_anything_on_the_servers_port(tmp_path, embedder):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        async with opened(tmp_path, embedder, chroma_url=url) as store:
+            await upsert(store, "c", [record("parrot", "A parrot")])
+            assert len(store.views()["c"].snapshot) == 1
+
+
+async def test_no_index_is_left_behind_by_a_change_of_settings_or_half_a_drop(tmp_path, embedder, server):
+    def names():
+        return {each.name for each in server.client.list_collections()}
+
+    [query] = await embedder.embed(["a parrot"], "query")
+    async with opened(tmp_path, embedder, scan_limit=0) as store:
+        await upsert(store, "c", [record("parrot", "A parrot", ["a bird"])])
+        await indexed(store, "c")
+    async with opened(tmp_path, embedder, **server.options) as store:
+        assert not (tmp_path / "catalog" / "chroma").exists()
+        await indexed(store, "c")
+    server.client.delete_collection(next(name for name in names() if name.endswith(".query")))
+    async with opened(tmp_path, embedder, **server.options) as store:
+        await indexed(store, "c")
+        assert await nearest_ids(store, "c", query, phrasings=True) == ["parrot"]
+
+    of_another_catalog = server.client.create_collection("chaja-0-0-0-1.passage").name
+    # A generation's name can be a second ahead of the clock.
+    await asyncio.sleep(1)
+    async with opened(tmp_path, embedder, **server.options | {"scan_limit": 10}):
+        await until(lambda: names() == {of_another_catalog})
+    server.client.delete_collection(of_another_catalog)
 
 
 async def test_the_vectors_that_the_first_release_left_there_are_taken_over(tmp_path, embedder, server):
