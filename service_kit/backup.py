@@ -73,6 +73,9 @@ def main() -> None:
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("destination", type=Path, help="a folder that does not exist yet")
     arguments = parser.parse_args()
+    # Any SQLite files are then from before a move, and a copy of them would pass for today's data.
+    if os.environ.get("CHAJA_DATABASE_URL"):
+        sys.exit("CHAJA_DATABASE_URL is set, so the data is in PostgreSQL: back it up with pg_dump")
     try:
         print(back_up(arguments.data_dir, arguments.destination))
     except BackupError as error:

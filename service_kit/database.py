@@ -16,6 +16,7 @@ from service_kit.errors import StartupError
 from service_kit.migrations import migrate
 from service_kit.settings import ServiceSettings
 from service_kit.sql import sqlite_files
+from service_kit.sql.vacuum import Vacuum
 from service_kit.sql.wal import WriteAheadLog
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class Database:
         )
         self._writer = engine.execution_options(writes=True)
         self._wal = None if self.is_shared else WriteAheadLog(engine)
+        self._vacuum = Vacuum(engine, self._wal) if self._wal else None
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         return self._reader.begin()
@@ -63,11 +65,13 @@ class Database:
 
     def erase_deleted(self) -> None:
         """Call after a delete commits, outside `write`: SQLite's files still hold the old pages."""
-        if self._wal:
+        if self._wal and self._vacuum:
             self._wal.erase()
+            self._vacuum.schedule()
 
     def close(self) -> None:
-        if self._wal:
+        if self._wal and self._vacuum:
+            self._vacuum.close()
             self._wal.close()
         self.engine.dispose()
 

@@ -1,5 +1,7 @@
 """SQLite stores: erasing, damage and backups."""
 
+import random
+import re
 import sqlite3
 import subprocess
 import sys
@@ -8,8 +10,10 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from service_kit import backup
 from service_kit.backup import BackupError, back_up
 from service_kit.errors import StartupError
+from service_kit.sql import vacuum
 from tests.scripted_claude import eventually
 
 SECRET = "남궁민수 췌장암 진단"
@@ -128,3 +132,38 @@ def test_a_backup_holds_what_is_only_in_the_log(open_notes, tmp_path):
     [copy] = (tmp_path / "backup" / "notes").iterdir()
     with closing(sqlite3.connect(copy)) as connection:
         assert connection.execute("SELECT text FROM notes").fetchall() == [(SECRET,)]
+
+
+def test_the_files_left_by_a_move_are_not_taken_for_a_backup(filled, tmp_path, monkeypatch):
+    monkeypatch.setenv("CHAJA_DATABASE_URL", "postgresql://db/chaja")
+    monkeypatch.setattr("sys.argv", ["backup", str(tmp_path), str(tmp_path / "copy")])
+    with pytest.raises(SystemExit, match="pg_dump"):
+        backup.main()
+    assert not (tmp_path / "copy").exists()
+
+
+def test_copies_of_rows_that_sqlite_had_moved_are_erased_later(open_notes, path, monkeypatch):
+    chance = random.Random(0)
+    numbers = chance.sample(range(2, 6_000), 5_000)
+    rows = [(number, f"<{number}>" + "a" * chance.randrange(600)) for number in numbers]
+    chance.shuffle(numbers)
+    kept, deleted = set(numbers[:1_000]), numbers[1_000:]
+
+    def on_disk():
+        # Another process reads them: closing a file here would drop SQLite's locks on it.
+        data = subprocess.check_output(["cat", *path.parent.glob(f"{path.name}*")])
+        return set(map(int, re.findall(rb"<(\d+)>a*", data)))
+
+    with open_notes() as database:
+        with database.write() as connection:
+            connection.exec_driver_sql("INSERT INTO notes VALUES (?, ?)", rows)
+            connection.exec_driver_sql("DELETE FROM notes WHERE id = ?", [(each,) for each in deleted])
+        database.erase_deleted()
+        if on_disk() <= kept:
+            pytest.skip("this SQLite leaves no such copies")
+    monkeypatch.setattr(vacuum, "DELAY_SECONDS", 0)
+    monkeypatch.setattr(vacuum, "CHECK_SECONDS", 0.01)
+    with open_notes() as database:
+        eventually(lambda: on_disk() <= kept)
+        with database.read() as connection:
+            assert kept <= set(connection.exec_driver_sql("SELECT id FROM notes").scalars())
