@@ -1,4 +1,5 @@
 import asyncio
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -40,6 +41,13 @@ async def test_a_start_repeats_only_the_work_whose_code_has_changed(tmp_path, em
     async with opened(tmp_path, embedder):
         assert (work_done() - before).tolist() == [0, 2]
     assert not (tmp_path / "catalog" / "chroma").exists()
+
+
+def test_the_shared_code_that_analysis_imports_expires_it_too():
+    paths = entries.analysing_files()
+    code = "".join(path.read_text("utf-8") for path in paths)
+    imported = set(re.findall(r"^from service_kit\.(\w+)", code, re.MULTILINE))
+    assert imported == {path.stem for path in paths if path.parent.name == "service_kit"}
 
 
 @pytest.mark.parametrize(("table", "column", "work"), [("vectors", "halves", 3), ("analyses", "analysis", 0)])
