@@ -58,18 +58,16 @@ class Items:
     ) -> None:
         self.ids = ids
         self.columns = [Columns(metadata)]
-        self._documents: Sequence[Document]
-        self._documents, texts, phrasings, _ = zip(*items, strict=True)
-        dimensions = self._documents[0].vectors.shape[1]
+        self._items = items
+        dimensions = items[0].document.vectors.shape[1]
 
-        keywords, vectors = zip(*texts, strict=True)
-        self.index = KeywordIndex.of(keywords)
-        self._vectors, self._starts = _joined(vectors, dimensions)
+        self.index = KeywordIndex.of([item.text.keywords for item in items])
+        self._vectors, self._starts = _joined([item.text.vectors for item in items], dimensions)
         self.passages = len(self._vectors)
 
-        keywords, vectors = zip(*phrasings, strict=True)
-        self.phrasing_index = KeywordIndex.of(keywords) if any(vectors) else None
-        if self.phrasing_index:
+        self.phrasing_index = None
+        if any(vectors := [item.phrasings.vectors for item in items]):
+            self.phrasing_index = KeywordIndex.of([item.phrasings.keywords for item in items])
             self._phrasing_vectors, self._phrasing_starts = _joined(vectors, dimensions)
 
     def similarities(self, query: Floats, rows: Rows | None) -> Floats:
@@ -81,7 +79,7 @@ class Items:
         return scores if rows is None else scores[rows]
 
     def document(self, row: int) -> Document:
-        return self._documents[row]
+        return self._items[row].document
 
     def id_of(self, row: int) -> str:
         return self.ids[row]

@@ -29,9 +29,9 @@ class KeywordIndex:
 
     @classmethod
     def of(cls, documents: Sequence[Keywords]) -> "KeywordIndex":
-        *_, lengths, names = zip(*documents, strict=True)
-        shard = Shard(0, Postings.of(documents), shared_vocabulary(frozenset(names)))
-        return cls([shard], np.fromiter(lengths, np.float32, len(lengths)))
+        vocabulary = shared_vocabulary(frozenset([each.names for each in documents]))
+        shard = Shard(0, Postings.of(documents), vocabulary)
+        return cls([shard], np.array([each.length for each in documents], np.float32))
 
     @cached_property
     def size(self) -> int:

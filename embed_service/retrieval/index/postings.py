@@ -33,14 +33,14 @@ class Postings(NamedTuple):
 
     @classmethod
     def of(cls, documents: Sequence[Keywords]) -> "Postings":
-        terms, counts, prominence, *_ = zip(*documents, strict=True)
+        counts = [each.counts for each in documents]
         return cls(
-            np.frombuffer(b"".join(terms), np.int64),
+            np.frombuffer(b"".join([each.terms for each in documents]), np.int64),
             np.arange(len(counts), dtype=np.int32).repeat(
                 np.fromiter(map(len, counts), np.intp, len(counts))
             ),
             np.frombuffer(b"".join(counts), np.uint8),
-            np.frombuffer(b"".join(prominence), np.uint8),
+            np.frombuffer(b"".join([each.prominence for each in documents]), np.uint8),
         )
 
     @classmethod

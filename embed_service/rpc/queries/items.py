@@ -39,15 +39,17 @@ class ItemReader:
         keys = [message.SerializeToString() for message in messages]
         found = list(map(self._checked.get, keys))
         if not all(found):
-            new = [index for index, checked in enumerate(found) if not checked]
+            new = [index for index, each in enumerate(found) if not each]
             size = sum(len(keys[index]) for index in new)
             read = await _listed((_check(index, messages[index]) for index in new), size)
-            for index, checked in zip(new, read, strict=True):
-                found[index] = checked
-                self._remember(keys[index], checked)
-        ids, contents, metadata = zip(*filter(None, found), strict=True)
+            for index, each in zip(new, read, strict=True):
+                found[index] = each
+                self._remember(keys[index], each)
+        checked = list(filter(None, found))
+        ids = [each.id for each in checked]
         check_ids("items", ids)
-        return Items(ids, await self._cache.get(contents), metadata)
+        items = await self._cache.get([each.content for each in checked])
+        return Items(ids, items, [each.metadata for each in checked])
 
     async def warm(self, request: pb.WarmItemsRequest) -> None:
         check_count("items", len(request.items), limits.RANK_ITEMS)
