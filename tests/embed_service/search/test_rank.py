@@ -1,9 +1,11 @@
 import pytest
 
 from chaja import InvalidRequest, Item, limits
+from chaja.v1 import retrieval_pb2 as pb
 from embed_service.models.embedder import Embedder
 from embed_service.models.scheduler import Scheduler
 from embed_service.models.spec import embedder_spec
+from embed_service.rpc.queries.items import ItemReader
 from embed_service.search import setup
 from embed_service.search.item_cache import ItemCache
 from embed_service.settings import Settings
@@ -122,3 +124,22 @@ def test_the_same_list_with_new_metadata_is_filtered_by_it(client):
 def test_a_synonym_inside_another_name_is_no_match(client):
     items = [Item("jacket", "아디다스 파이어버드"), Item("buds", "무선이어버드")]
     assert ids(client.rank("이어폰", items, matches_only=True)) == ["buds"]
+
+
+def test_known_items_in_a_new_order_keep_their_scores_and_tie_in_that_order(client):
+    twins = [Item(name, "원목 책상") for name in "abc"]
+    first, second = (client.rank("책쌍", items) for items in (twins + ITEMS, (twins + ITEMS)[::-1]))
+    scores = [{item.id: item.score for item in result.items} for result in (first, second)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-5)
+    assert [id for id in ids(first) if id in "abc"] == ["a", "b", "c"]
+    assert [id for id in ids(second) if id in "abc"] == ["c", "b", "a"]
+
+
+async def test_items_are_read_again_once_their_memory_is_full(english_model, monkeypatch):
+    monkeypatch.setattr("embed_service.rpc.queries.items.REMEMBERED_BYTES", 2_000)
+    reader = ItemReader(ItemCache(english_model))
+    messages = [pb.Item(id=str(n), title=f"item {n}", metadata={"price": n}) for n in range(10)]
+    for sent in messages, messages[::-1], messages[3:]:
+        items = await reader.ranked(sent)
+        assert [items.document(row).title for row in range(len(sent))] == [each.title for each in sent]
+        assert [each["price"] for each in items.columns[0].metadata] == list(map(int, items.ids))
