@@ -3,8 +3,7 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Awaitable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from orchestrator import metrics
-from orchestrator.conversations import deletion, history, turns
+from orchestrator.conversations import history, turns
 from orchestrator.conversations.address import Address, digest
 from orchestrator.conversations.masking import mask
 from orchestrator.conversations.summaries import Summaries
@@ -24,13 +23,8 @@ from orchestrator.pipeline.run import guidance_only, run
 from orchestrator.pipeline.turn import Emit, TurnInput
 from orchestrator.reply import Reply
 
-_WATCH_SECONDS = 0.4
-# Allows for replicas' clocks that differ, and for a deletion's time to commit.
-_WATCH_OVERLAP_SECONDS = 10
 # Safety guidance waits no longer than this for the store, or for the conversation's earlier turns.
 _GUIDANCE_SECONDS = 2
-# Bounds the memory that follow-ups take while the store is down.
-_WAITING_FOR_STORE = 1_000
 
 
 class _Progress:
@@ -45,8 +39,6 @@ class Chat:
     def __init__(self, desk: Desk) -> None:
         self.desk, self.assistants, self.store = desk, desk.assistants, desk.store
         self._summaries = Summaries(desk.store, desk.locks)
-        if desk.store.is_shared:
-            desk.start(self._watch_deletions())
 
     async def close(self) -> None:
         await self._summaries.close()
@@ -55,7 +47,7 @@ class Chat:
         asked_at = time.time()
         asked = replace(asked, scopes=frozenset({digest(asked.user_id)} if asked.user_id else ()))
         reply = await self._answer(assistant, asked, emit)
-        await self._follow_up_unstored(assistant, asked, reply, asked_at)
+        await follow_up.store_alone(self.desk, assistant.config, asked, reply, asked_at)
         return reply
 
     async def try_out(self, assistant: Assistant, question: str) -> Reply:
@@ -78,18 +70,15 @@ class Chat:
         try:
             guidance = await _guidance_held_up(turn, progress, assistant, asked)
         except BaseException:
-            turn.cancel()
+            if progress.answered.done() and outcomes.is_alert(progress.answered.result()):
+                self.desk.tasks.start(turn, must_finish=True)
+            else:
+                turn.cancel()
             raise
         if guidance and not turn.done():
-            self.desk.start(turn)
+            self.desk.tasks.start(turn, must_finish=True)
             return guidance
         return await turn
-
-    async def delete_conversation(self, address: Address) -> None:
-        await asyncio.shield(self._erase(self.store.write(deletion.delete_conversation, address)))
-
-    async def delete_user(self, user_id: str) -> None:
-        await asyncio.shield(self._erase(self.store.write(deletion.delete_user, user_id)))
 
     async def _send(
         self, assistant: Assistant, arrival: turns.Arrival, asked: TurnInput, emit: Emit, progress: _Progress
@@ -109,7 +98,7 @@ class Chat:
                     conversation, reply = await self.store.write(turns.append, arrival, reply, also)
                 except ApiError:
                     # It was deleted meanwhile, perhaps before this turn's answer entered the cache.
-                    self._forget(address.scopes)
+                    self.desk.eraser.forget_answers(address.scopes)
                     raise
         except sa.exc.SQLAlchemyError:
             if reply is None and (guidance := await guidance_only(assistant, asked)):
@@ -117,7 +106,7 @@ class Chat:
                 self.desk.ledger.count(config.name, reply)
             if reply is None or not outcomes.is_alert(reply):
                 raise
-            await self._follow_up_unstored(assistant, asked, reply, arrival.time, address.id)
+            await follow_up.store_alone(self.desk, config, asked, reply, arrival.time, address.id)
             return reply
         if assistant.claude and not self.desk.ledger.is_spent(config):
             self._summaries.update_if_due(config, assistant.claude, conversation)
@@ -127,7 +116,7 @@ class Chat:
         self, assistant: Assistant, asked: TurnInput, emit: Emit, conversation_id: str | None = None
     ) -> Reply:
         """A turn within the user's rate limit and the assistant's budget. Guidance passes both."""
-        config, asked_at = assistant.config, time.time()
+        config = assistant.config
         if seconds := await self.desk.rates.seconds_to_wait(config, asked.user_id):
             metrics.LIMITED.labels(config.name, "rate").inc()
             reply = await guidance_only(assistant, asked)
@@ -137,56 +126,28 @@ class Chat:
             if assistant.claude and self.desk.ledger.is_spent(config):
                 metrics.LIMITED.labels(config.name, "budget").inc()
                 asked = replace(asked, without_claude=True)
-            try:
-                reply = await run(assistant, asked, emit)
-            except asyncio.CancelledError:
-                if config.webhook:
-                    self.desk.start(self._alert_if_raised(assistant, asked, asked_at, conversation_id))
-                raise
+            reply = await self._run(assistant, asked, emit, conversation_id)
         self.desk.ledger.count(config.name, reply)
         return _identified(reply)
 
-    async def _alert_if_raised(
-        self, assistant: Assistant, asked: TurnInput, asked_at: float, conversation_id: str | None
-    ) -> None:
-        """Someone in an emergency may leave on reading the guidance, before the rest of the reply."""
-        if guidance := await guidance_only(assistant, asked):
-            await self._follow_up_unstored(assistant, asked, _identified(guidance), asked_at, conversation_id)
+    async def _run(
+        self, assistant: Assistant, asked: TurnInput, emit: Emit, conversation_id: str | None
+    ) -> Reply:
+        """Someone in an emergency may leave on reading the guidance. The webhook still hears of it."""
+        config, asked_at = assistant.config, time.time()
+        shown: list[Reply] = []
 
-    async def _follow_up_unstored(
-        self,
-        assistant: Assistant,
-        asked: TurnInput,
-        reply: Reply,
-        asked_at: float,
-        conversation_id: str | None = None,
-    ) -> None:
-        if follow_up.is_needed(assistant.config, reply) and self.desk.tasks_running < _WAITING_FOR_STORE:
-            storing = follow_up.store_alone(
-                self.store, assistant.config, asked, reply, asked_at, conversation_id
-            )
-            await asyncio.wait([self.desk.start(storing)], timeout=follow_up.REPLY_WAITS_SECONDS)
+        async def alert_if_raised() -> None:
+            if guidance := shown[0] if shown else await guidance_only(assistant, asked):
+                alert = _identified(guidance)
+                await follow_up.store_alone(self.desk, config, asked, alert, asked_at, conversation_id)
 
-    async def _erase(self, deleting: Awaitable[str]) -> None:
-        self._forget({await deleting})
-        await self.store.erase_deleted()
-
-    def _forget(self, scopes: Collection[str]) -> None:
-        for assistant in self.assistants.values():
-            assistant.answers.forget(scopes)
-
-    async def _watch_deletions(self) -> None:
-        """Drops the cached answers of users whom another replica deleted."""
-        since = time.time()
-        seen: set[tuple[str, float]] = set()
-        while True:
-            await asyncio.sleep(_WATCH_SECONDS)
-            with suppress(sa.exc.SQLAlchemyError):
-                now = time.time()
-                recent = await self.store.read(deletion.scopes_since, since - _WATCH_OVERLAP_SECONDS)
-                if recent - seen:
-                    self._forget({scope for scope, _ in recent - seen})
-                since, seen = now, recent
+        try:
+            return await run(assistant, asked, emit, on_guidance=shown.append)
+        except asyncio.CancelledError:
+            if config.webhook:
+                self.desk.tasks.start(alert_if_raised(), must_finish=True)
+            raise
 
 
 async def _guidance_held_up(

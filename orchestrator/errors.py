@@ -15,6 +15,13 @@ class RateLimited(ApiError):
         self.seconds = seconds
 
 
+class NoClaude(ApiError):
+    def __init__(self) -> None:
+        super().__init__(
+            409, "the orchestrator has no Claude: set ANTHROPIC_API_KEY or CHAJA_CLAUDE_PROVIDER"
+        )
+
+
 class ClaudeFailure(Exception):
     """No usable reply came. `kind` is a metric label. Neither it nor `detail` holds a user's text."""
 

@@ -11,9 +11,11 @@ import anthropic
 from orchestrator import metrics
 from orchestrator.claude import failures, prompted_schema, providers
 from orchestrator.claude.models import CACHE_WRITE_FACTOR, Provider, id_at, price_of
+from orchestrator.claude.requests import request_text
 from orchestrator.config.schema import Price
 from orchestrator.errors import ClaudeFailure
 from orchestrator.reply import Usage
+from orchestrator.text import estimate_tokens
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +57,23 @@ class Claude:
     ) -> str:
         """Adds the call to `usage`. With `on_text` it streams, and passes on all the text so far."""
         model, tokens = request["model"], dict.fromkeys(_TOKEN_KINDS, 0)
+        streamed = ""
+
+        def pass_on(text: str) -> None:
+            nonlocal streamed
+            streamed = text
+            if on_text:
+                on_text(text)
+
         try:
             with metrics.CLAUDE_CALLS_IN_FLIGHT.track_inprogress():
                 async with asyncio.timeout_at(deadline), slots:
                     usage.claude_calls += 1
-                    text, stop = await self._exchange(request, tokens, on_text)
+                    try:
+                        text, stop = await self._exchange(request, tokens, pass_on if on_text else None)
+                    except asyncio.CancelledError:
+                        self._charge(_unreported_cost(request, tokens, streamed, prices))
+                        raise
             if stop != "end_turn":
                 raise ClaudeFailure(stop or "broken_stream")
             if not text.strip():
@@ -149,6 +163,17 @@ async def _read_stream(
 def _count(reported: Mapping[str, int | None], tokens: dict[str, int]) -> None:
     for kind in _TOKEN_KINDS:
         tokens[kind] = int(reported.get(kind) or tokens[kind])
+
+
+def _unreported_cost(
+    request: Mapping[str, Any], tokens: dict[str, int], streamed: str, prices: Mapping[str, Price]
+) -> float:
+    """An estimate for a call that was cut short. It may be billed, but its last counts never come."""
+    price = price_of(request["model"], prices)
+    if price is None:
+        return 0
+    read = 0 if any(tokens.values()) else estimate_tokens(request_text(request))
+    return (read * price.input + estimate_tokens(streamed) * price.output) / 1e6
 
 
 def _account(usage: Usage, model: str, tokens: dict[str, int], prices: Mapping[str, Price]) -> float:

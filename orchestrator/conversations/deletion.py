@@ -1,5 +1,6 @@
 """Queries that delete a user's data, and keep work in flight from bringing it back."""
 
+import json
 import time
 from collections.abc import Collection
 
@@ -30,6 +31,11 @@ def delete_conversation(connection: sa.Connection, address: Address) -> str:
     if connection.scalar(sa.select(conversations.c.user_id).where(*where)) not in (None, address.user_id):
         raise ApiError(403, "this conversation belongs to another user")
     connection.execute(sa.delete(conversations).where(*where, conversations.c.user_id == address.user_id))
+    # A turn that was cut short has an event, but no stored conversation to cascade from.
+    loose = sa.select(outbox.c.id, outbox.c.body)
+    events = connection.execute(loose.filter_by(assistant=address.assistant, user_id=address.user_id))
+    ids = [each.id for each in events if json.loads(each.body)["data"]["conversation_id"] == address.id]
+    connection.execute(sa.delete(outbox).where(outbox.c.id.in_(ids)))
     return _remember(connection, address.scope)
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -37,25 +38,21 @@ def add(
     connection.execute(sa.delete(unanswered).where(unanswered.c.id <= newest - limits.UNANSWERED_QUESTIONS))
 
 
-def most_asked(
-    connection: sa.Connection, config: AssistantConfig, limit: int | None = None
-) -> list[Question]:
-    count, last = sa.func.count(), sa.func.max(unanswered.c.asked_at)
-    query = sa.select(unanswered.c.question, count, last).where(unanswered.c.assistant == config.name)
-    query = query.group_by(unanswered.c.question).order_by(count.desc(), last.desc()).limit(limit)
-    # Format 1 kept personal data in clear.
-    return [
-        Question(
-            _id_of(text), mask(text, config.public_contacts), times, datetime.fromtimestamp(int(at), UTC)
-        )
-        for text, times, at in connection.execute(query)
-    ]
+def most_asked(connection: sa.Connection, config: AssistantConfig, limit: int) -> list[Question]:
+    rows = connection.execute(_counted(config.name).limit(limit))
+    return [_question(config, *row) for row in rows]
+
+
+def count(connection: sa.Connection, assistant: str) -> int:
+    """Of different questions."""
+    different = sa.func.count(unanswered.c.question.distinct())
+    return connection.execute(sa.select(different).where(unanswered.c.assistant == assistant)).scalar_one()
 
 
 def with_ids(connection: sa.Connection, config: AssistantConfig, ids: Collection[str]) -> list[Question]:
     """Most asked first. Ids that are gone are passed over, unless all are."""
-    wanted = set(ids)
-    if found := [question for question in most_asked(connection, config) if question.id in wanted]:
+    wanted, rows = set(ids), connection.execute(_counted(config.name))
+    if found := [_question(config, *row) for row in rows if _id_of(row.question) in wanted]:
         return found
     raise ApiError(404, "there is no such unanswered question")
 
@@ -74,6 +71,18 @@ def asked_by(connection: sa.Connection, user_id: str) -> list[tuple[str, str, fl
     """The assistant, the question and the time."""
     query = sa.select(unanswered).where(unanswered.c.user_id == user_id).order_by(unanswered.c.id)
     return [(row.assistant, row.question, row.asked_at) for row in connection.execute(query)]
+
+
+def _counted(assistant: str) -> sa.Select[Any]:
+    times, last = sa.func.count(), sa.func.max(unanswered.c.asked_at)
+    query = sa.select(unanswered.c.question, times, last).where(unanswered.c.assistant == assistant)
+    return query.group_by(unanswered.c.question).order_by(times.desc(), last.desc())
+
+
+def _question(config: AssistantConfig, text: str, times: int, last: float) -> Question:
+    # Format 1 kept personal data in clear.
+    shown = mask(text, config.public_contacts)
+    return Question(_id_of(text), shown, times, datetime.fromtimestamp(int(last), UTC))
 
 
 def _id_of(text: str) -> str:

@@ -1,9 +1,8 @@
 """The desk's state in one process, and its background work."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,16 +10,18 @@ from typing import Self
 
 import sqlalchemy as sa
 
+from orchestrator.config.schema import AssistantConfig
 from orchestrator.conversations import deletion, locks
 from orchestrator.conversations.store import Store
 from orchestrator.desk import rates
+from orchestrator.desk.eraser import Eraser
 from orchestrator.desk.knowledge.uploads import Uploads, forget_unconfirmed
 from orchestrator.desk.ledger import Ledger, require_prices
+from orchestrator.desk.tasks import Tasks
 from orchestrator.desk.webhook import outbox
 from orchestrator.desk.webhook.courier import Courier
+from orchestrator.errors import ApiError
 from orchestrator.pipeline.assistant import Assistant
-
-log = logging.getLogger(__name__)
 
 _SWEEP_SECONDS = 300
 
@@ -39,35 +40,24 @@ class Desk:
             for name, assistant in assistants.items()
             if assistant.config.webhook
         ]
-        self._tasks: set[asyncio.Future[object]] = set()
+        self.eraser = Eraser(store, self.assistants.values())
+        self.tasks = Tasks()
 
     async def __aenter__(self) -> Self:
         await self.ledger.settle()
         for work in (self.ledger.keep_settled(), self._sweep(), *(each.run() for each in self._couriers)):
-            self.start(work)
+            self.tasks.start(work)
+        if self.store.is_shared:
+            self.tasks.start(self.eraser.watch_other_replicas())
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.tasks.stop()
         await self.ledger.settle()
 
-    def start(self, work: Awaitable[object]) -> asyncio.Future[object]:
-        """Runs it in the background, until it ends or the server stops."""
-        task = asyncio.ensure_future(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._ended)
-        return task
-
-    @property
-    def tasks_running(self) -> int:
-        return len(self._tasks)
-
-    def _ended(self, task: asyncio.Future[object]) -> None:
-        self._tasks.discard(task)
-        if not task.cancelled() and task.exception():
-            log.error("background work failed", exc_info=task.exception())
+    def require_budget(self, config: AssistantConfig) -> None:
+        if self.ledger.is_spent(config):
+            raise ApiError(409, f"today's budget of the assistant {config.name} is spent")
 
     def _metered(self, assistant: Assistant) -> Assistant:
         if not assistant.claude:

@@ -8,24 +8,21 @@ import sqlalchemy as sa
 
 from orchestrator.config.schema import AssistantConfig
 from orchestrator.conversations import deletion, unanswered
-from orchestrator.conversations.store import Store
 from orchestrator.conversations.turns import Conversation
 from orchestrator.desk import outcomes
+from orchestrator.desk.desk import Desk
 from orchestrator.desk.webhook import outbox
 from orchestrator.pipeline.turn import TurnInput
 from orchestrator.reply import Reply
 
 log = logging.getLogger(__name__)
 
-# For `store_alone`, which then goes on behind the reply.
-REPLY_WAITS_SECONDS = 1
+_REPLY_WAITS_SECONDS = 1
+# Bounds the memory that follow-ups take while the store is down.
+_MOST_WAITING = 1_000
 # An alert outlasts this much of a store's outage. A deletion must be remembered for longer.
 _ALERT_SECONDS = 1_800
 _RETRY_SECONDS = 5
-
-
-def is_needed(config: AssistantConfig, reply: Reply) -> bool:
-    return _is_listed(config, reply) or _is_sent(config, reply)
 
 
 def store_with_turn(
@@ -39,27 +36,31 @@ def store_with_turn(
 
 
 async def store_alone(
-    store: Store,
+    desk: Desk,
     config: AssistantConfig,
     asked: TurnInput,
     reply: Reply,
     asked_at: float,
-    conversation_id: str | None,
+    conversation_id: str | None = None,
 ) -> None:
-    """For a turn that is not stored itself."""
+    """For a turn that is not stored itself. If the store is slow, this goes on behind the reply."""
 
     def unless_deleted(connection: sa.Connection) -> None:
         if deletion.still_wanted(connection, asked.user_id, asked.scopes, asked_at):
             _store(connection, config, asked, reply, conversation_id, None)
 
-    while True:
-        try:
-            return await store.write(unless_deleted)
-        except sa.exc.SQLAlchemyError:
-            if not outcomes.is_alert(reply) or time.time() > asked_at + _ALERT_SECONDS:
-                log.exception("an unanswered question or a webhook event could not be stored")
-                return None
-        await asyncio.sleep(_RETRY_SECONDS)
+    async def keep_trying() -> None:
+        while True:
+            try:
+                return await desk.store.write(unless_deleted)
+            except sa.exc.SQLAlchemyError:
+                if not outcomes.is_alert(reply) or time.time() > asked_at + _ALERT_SECONDS:
+                    log.exception("an unanswered question or a webhook event could not be stored")
+                    return None
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    if (_is_listed(config, reply) or _is_sent(config, reply)) and len(desk.tasks) < _MOST_WAITING:
+        await asyncio.wait([desk.tasks.start(keep_trying(), must_finish=True)], timeout=_REPLY_WAITS_SECONDS)
 
 
 def _store(

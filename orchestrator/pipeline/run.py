@@ -1,6 +1,7 @@
 """The story of a turn. Steps return what they found, and only this file decides what comes next."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -22,10 +23,15 @@ from orchestrator.reply import Reply
 _ANSWER_SECONDS = 12.0
 _QUOTING_SECONDS = 1.0
 
+# Gets an alert's guidance before the answer below it is written.
+OnGuidance = Callable[[Reply], None] | None
 
-async def run(assistant: Assistant, asked: TurnInput, emit: Emit = None) -> Reply:
+
+async def run(
+    assistant: Assistant, asked: TurnInput, emit: Emit = None, on_guidance: OnGuidance = None
+) -> Reply:
     """Always returns a reply: a failure of Claude, retrieval or the records becomes its `reason`."""
-    turn = _start(assistant, asked)
+    turn = replace(_start(assistant, asked), on_guidance=on_guidance)
     if emit:
         emit("")  # Opens the client's stream.
     with turn.trace.timed("total"):
@@ -85,6 +91,8 @@ async def _guide(turn: "_Turn", raised: list[alerts.Alert], emit: Emit) -> Reply
     guidance = safety.guidance(raised, asked)
     if alerts.needs_no_answer(raised, asked.message):
         return guidance
+    if turn.on_guidance:
+        turn.on_guidance(guidance)
     if emit:
         emit(guidance.answer)
     turn = replace(
@@ -114,6 +122,7 @@ class _Turn:
     asked: TurnInput
     deadline: Deadline
     trace: Trace
+    on_guidance: OnGuidance = None
 
     def claude(self) -> ClaudeCalls | None:
         config, client, slots = self.assistant.config, self.assistant.claude, self.assistant.claude_slots

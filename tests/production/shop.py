@@ -16,10 +16,10 @@ def embedder(folder, port=None, **settings):
     return EmbedService(folder, port, **{"model": E5} | settings)
 
 
-def orchestrator(folder, target, **settings):
+def orchestrator(folder, target, more_toml="", **settings):
     """Its assistant `shop` answers from the collection `policy`."""
     folder.mkdir(exist_ok=True)
-    (folder / "shop.toml").write_text('name = "shop"\ncollection = "policy"\nlanguage = "en"')
+    (folder / "shop.toml").write_text(f'name = "shop"\ncollection = "policy"\nlanguage = "en"\n{more_toml}')
     return Orchestrator(folder, target, [folder / "shop.toml"], **settings)
 
 

@@ -6,7 +6,7 @@ import tarfile
 import pytest
 
 from chaja import Document
-from tests.fixtures.make import FOLDER, USER, read
+from tests.fixtures.make import FOLDER, IN_UTC, USER, read
 from tests.production.shop import QUESTION, embedder, orchestrator
 
 
@@ -22,11 +22,12 @@ def cut_to(expected, found):
 @pytest.mark.parametrize("name", sorted(path.stem for path in FOLDER.glob("*.json")))
 def test_stored_data_is_read_searched_and_written_to(tmp_path, name):
     expected = json.loads((FOLDER / f"{name}.json").read_text("utf-8"))
+    day = expected["user"]["conversations"][0]["messages"][0]["created_at"][:10]
     with tarfile.open(FOLDER / f"{name}.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
-    with embedder(tmp_path) as service, orchestrator(tmp_path, service.target) as chat:
+    with embedder(tmp_path) as service, orchestrator(tmp_path, service.target, IN_UTC) as chat:
         client = service.wait_until_listening().client
-        assert cut_to(expected, read(client, chat.wait_until_listening())) == expected
+        assert cut_to(expected, read(client, chat.wait_until_listening(), day)) == expected
 
         assert client.search("policy", QUESTION, mode="vector").hits[0].id == "returns"
         assert client.search("사내 규정", "반차", mode="keyword").hits[0].id == "규정.md#연차"

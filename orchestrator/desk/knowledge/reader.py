@@ -4,11 +4,14 @@ import json
 import os
 import resource
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import PurePosixPath
 from typing import Any
 
-from chaja_ingest import ColumnOptions, FileError, Options, SourceSettings, ingest
+from chaja_ingest import ColumnOptions, FileError, Options, SourceSettings, ingest, is_internal_file
+from chaja_ingest.marks import unmarked_key
 from orchestrator import limits
 
 _FORGET = "Upload again with forget=true, and with exclude_{0} for each {0} to leave out"
@@ -28,11 +31,11 @@ _HINTS = {
 _USE_THE_COMMAND = "split it, or use `chaja index`"
 
 
-def main() -> None:
+def main(memory_bytes: int) -> None:
     os.nice(10)
     # macOS does not enforce the first. The second ends a reader whose parent was killed.
     for kind, most in (
-        (resource.RLIMIT_DATA, limits.UPLOAD_MEMORY_BYTES),
+        (resource.RLIMIT_DATA, memory_bytes),
         (resource.RLIMIT_CPU, limits.UPLOAD_SECONDS + 1),
         (resource.RLIMIT_CORE, 0),
     ):
@@ -57,7 +60,10 @@ def _read(job: dict[str, Any], data: bytes) -> bytes:
     )
     options = Options(choices["exclude_sections"], choices["exclude_columns"], columns, choices["forget"])
     stored = {name: SourceSettings.parse(settings) for name, settings in job["stored"].items()}
-    result = ingest(data, job["file_name"], options, source=job["source"], stored=stored)
+    source = job["source"]
+    if source not in stored and is_internal_file(job["file_name"]):
+        source = _before_its_mark(job["file_name"], stored) or source
+    result = ingest(data, job["file_name"], options, source=source, stored=stored)
     if len(result.drafts) > limits.UPLOAD_SECTIONS:
         raise FileError(f"the file has over {limits.UPLOAD_SECTIONS:,} sections; {_USE_THE_COMMAND}")
     if job["prefix_ids"]:
@@ -66,6 +72,7 @@ def _read(job: dict[str, Any], data: bytes) -> bytes:
     if result.private_columns:
         notes.append("to send a column that looks private, give publish_column")
     reading = {
+        "source": source,
         "documents": [asdict(document) for document in result.documents()],
         "own_ids": result.own_ids(),
         "settings": result.settings.dump() if result.settings else None,
@@ -81,9 +88,18 @@ def _read(job: dict[str, Any], data: bytes) -> bytes:
     return encoded
 
 
+def _before_its_mark(file_name: str, sources: Iterable[str]) -> str:
+    """The source that this file was before its name was marked internal, so that it is withdrawn."""
+    key = unmarked_key(PurePosixPath(file_name).name)
+    found = sorted(each for each in sources if unmarked_key(PurePosixPath(each).name) == key)
+    if len(found) > 1:
+        raise FileError(f"several files have this name; choose with source: {', '.join(found[:10])}")
+    return found[0] if found else ""
+
+
 def _explain(error: FileError) -> str:
     return ". ".join([str(error), *(_HINTS[remedy] for remedy in error.remedies if remedy in _HINTS)])
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))

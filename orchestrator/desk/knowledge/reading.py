@@ -41,6 +41,7 @@ class Job:
 
 class Reading(BaseModel):
     error: str = ""
+    source: str = ""
     documents: list[chaja.Document] = []
     # The ids that a sheet gave its rows.
     own_ids: list[str] = []
@@ -53,7 +54,7 @@ class Reading(BaseModel):
 async def read_file(job: Job, data: bytes) -> Reading:
     # The child parses a stranger's bytes, so it gets none of the server's keys.
     environment = {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUTF8": "1", "OPENBLAS_NUM_THREADS": "1"}
-    command = (sys.executable, "-m", "orchestrator.desk.knowledge.reader")
+    command = (sys.executable, "-m", "orchestrator.desk.knowledge.reader", str(limits.UPLOAD_MEMORY_BYTES))
     child = await asyncio.create_subprocess_exec(
         *command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment
     )

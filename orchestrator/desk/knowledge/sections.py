@@ -1,5 +1,6 @@
 """Single sections: reading one, teaching it questions, and the answers that are written at the desk."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -39,6 +40,6 @@ async def write(
     client: chaja.AsyncClient, collection: str, title: str, text: str, metadata: Mapping[str, Any]
 ) -> str:
     """Returns the id. It comes from the content, so a retry adds no second copy."""
-    section_id = f"{WRITTEN_ANSWERS}#{digest(title, text)[:12]}"
+    section_id = f"{WRITTEN_ANSWERS}#{digest(title, text, json.dumps(metadata, sort_keys=True))[:12]}"
     await client.upsert(collection, [chaja.Document(section_id, text, title, metadata, WRITTEN_ANSWERS)])
     return section_id

@@ -5,10 +5,11 @@ import hashlib
 import json
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel
@@ -28,12 +29,14 @@ class SectionText:
     id: str
     title: str
     text: str
+    metadata: Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class ChangedSection(SectionText):
     previous_title: str
     previous_text: str
+    previous_metadata: Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +58,8 @@ class _Plan(BaseModel):
     source: str
     documents: list[chaja.Document]
     settings: str | None
+    # The ids that a sheet gave its rows, which another sheet may give too.
+    own_ids: list[str] = []
     # A hash of what the source held when the preview was made.
     replaces: str
 
@@ -78,14 +83,19 @@ class Uploads:
         async with self._slots:
             data = await receive()
             stored = await _settings_by_source(client, collection)
-            source = source or _source_for(file_name, stored)
-            reading = await _read(client, collection, Job(file_name, source, choices, stored), data)
+            job = Job(file_name, source or _source_for(file_name, stored), choices, stored)
+            reading = await _read(client, collection, job, data)
+            source = reading.source
             # The service refuses now what it would refuse at the confirmation.
             await client.replace_source(collection, source, reading.documents, dry_run=True)
             old = await _documents_of(client, collection, source) if source in stored else []
             replaces = await asyncio.to_thread(_fingerprint, old, stored.get(source, ""))
             plan = _Plan(
-                source=source, documents=reading.documents, settings=reading.settings, replaces=replaces
+                source=source,
+                documents=reading.documents,
+                settings=reading.settings,
+                own_ids=reading.own_ids,
+                replaces=replaces,
             )
             upload_id, expires_at = await self._store.write(_keep, collection, plan)
             return await asyncio.to_thread(_compare, upload_id, source, expires_at, old, reading)
@@ -94,11 +104,13 @@ class Uploads:
         self, client: chaja.AsyncClient, collection: str, upload_id: str
     ) -> chaja.SourceChanges:
         plan = await self._store.read(_load, collection, upload_id)
-        async with self._locks.hold(digest("upload", collection, plan.source)):
+        async with self._locks.hold(digest("upload", collection)):
             stored = await _settings_by_source(client, collection)
             old = await _documents_of(client, collection, plan.source) if plan.source in stored else []
             if await asyncio.to_thread(_fingerprint, old, stored.get(plan.source, "")) != plan.replaces:
                 raise ApiError(409, "this file's sections have changed since the preview: upload it again")
+            if await _other_holders(client, collection, plan.source, plan.own_ids):
+                raise ApiError(409, "another file has taken its ids since the preview: upload it again")
             changes = await client.replace_source(
                 collection, plan.source, plan.documents, settings=plan.settings
             )
@@ -131,17 +143,24 @@ def _source_for(file_name: str, sources: Collection[str]) -> str:
 
 async def _read(client: chaja.AsyncClient, collection: str, job: Job, data: bytes) -> Reading:
     reading = await read_file(job, data)
-    try:
-        holders = await client.get_documents(collection, reading.own_ids) if reading.own_ids else []
-    except chaja.NotFound:
-        return reading
-    if others := {document.source for document in holders} - {job.source}:
+    if others := await _other_holders(client, collection, job.source, reading.own_ids):
         reading = await read_file(replace(job, prefix_ids=True), data)
         reading.notes.append(
             f"{min(others) or 'an upsert'} already uses some of its ids, so they start with “{job.source}#”; "
             "to have a file take another's place, give source"
         )
     return reading
+
+
+async def _other_holders(
+    client: chaja.AsyncClient, collection: str, source: str, ids: Sequence[str]
+) -> set[str]:
+    """The other sources that have documents with these ids."""
+    try:
+        holders = await client.get_documents(collection, ids) if ids else []
+    except chaja.NotFound:
+        return set()
+    return {document.source for document in holders} - {source}
 
 
 async def _documents_of(client: chaja.AsyncClient, collection: str, source: str) -> list[chaja.Document]:
@@ -156,9 +175,13 @@ async def _documents_of(client: chaja.AsyncClient, collection: str, source: str)
             return documents
 
 
+def _shown(document: chaja.Document) -> tuple[str, str, Mapping[str, Any]]:
+    return document.title, document.text, document.metadata
+
+
 def _content(document: chaja.Document) -> tuple[object, ...]:
     """What comes from the file. Written and pinned phrasings do not."""
-    return document.id, document.title, document.text, document.metadata, list(document.phrasings)
+    return document.id, *_shown(document), list(document.phrasings)
 
 
 def _fingerprint(documents: Sequence[chaja.Document], settings: str) -> str:
@@ -175,16 +198,16 @@ def _compare(
     for new in reading.documents:
         previous = before.pop(new.id, None)
         if previous is None:
-            added.append(SectionText(new.id, new.title, new.text))
+            added.append(SectionText(new.id, *_shown(new)))
         elif _content(previous) != _content(new):
-            changed.append(ChangedSection(new.id, new.title, new.text, previous.title, previous.text))
+            changed.append(ChangedSection(new.id, *_shown(new), *_shown(previous)))
     return UploadPreview(
         id=upload_id,
         source=source,
         expires_at=datetime.fromtimestamp(int(expires_at), UTC),
         added=added,
         changed=changed,
-        removed=[SectionText(each.id, each.title, each.text) for each in before.values()],
+        removed=[SectionText(each.id, *_shown(each)) for each in before.values()],
         unchanged=len(reading.documents) - len(added) - len(changed),
         kept_internal=reading.left_out,
         notes=reading.notes,

@@ -22,7 +22,7 @@ _BUDGET_SHARE = 0.5
 def start(desk: Desk, writer: PhrasingWriter, most_documents: int) -> None:
     one_batch_at_once = asyncio.Lock()
     for name in dict.fromkeys(each.config.collection for each in desk.assistants.values()):
-        desk.start(_Keeper(desk, writer, name, most_documents, one_batch_at_once).run())
+        desk.tasks.start(_Keeper(desk, writer, name, most_documents, one_batch_at_once).run())
 
 
 class _Keeper:

@@ -10,8 +10,9 @@ from cachetools import TTLCache
 import chaja
 from orchestrator.config.schema import AssistantConfig
 from orchestrator.desk.desk import Desk
+from orchestrator.desk.ledger import require_prices
 from orchestrator.desk.phrasings import prompt
-from orchestrator.errors import ApiError, ClaudeFailure
+from orchestrator.errors import ApiError, ClaudeFailure, NoClaude
 from orchestrator.pipeline.assistant import Assistant
 from orchestrator.reply import Usage
 
@@ -61,6 +62,8 @@ class PhrasingWriter:
     ) -> None:
         self.retrieval = retrieval
         self._desk, self._claude, self._model = desk, claude, model
+        for assistant in desk.assistants.values() if claude else ():
+            require_prices(self.with_model(assistant.config))
         self._slots = asyncio.Semaphore(CALLS_IN_FLIGHT)
         self._successes = 0
         # By collection and version: failed tries, and the number of successes before the first.
@@ -80,11 +83,11 @@ class PhrasingWriter:
     def claude_for(self, collection: str | None) -> "Claude":
         """Metered if the collection is an assistant's. Raises ApiError if it may not be called."""
         assistant = self._assistant_of(collection)
-        if assistant and self._desk.ledger.is_spent(assistant.config):
-            raise ApiError(409, f"today's budget of the assistant {assistant.config.name} is spent")
+        if assistant:
+            self._desk.require_budget(assistant.config)
         if claude := assistant.claude if assistant else self._claude:
             return claude
-        raise ApiError(409, "the orchestrator has no Claude: set ANTHROPIC_API_KEY or CHAJA_CLAUDE_PROVIDER")
+        raise NoClaude
 
     async def write_one(self, collection: str | None, title: str, text: str, usage: Usage) -> list[str]:
         """Stores nothing. Raises ClaudeFailure if no usable reply comes."""

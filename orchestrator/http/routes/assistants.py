@@ -3,6 +3,7 @@
 from aiohttp import web
 from pydantic import BaseModel
 
+from orchestrator.config.schema import AssistantConfig
 from orchestrator.http.routing import Routes
 from orchestrator.http.state import CHAT, HAS_CLAUDE
 from service_kit.access import Access
@@ -10,10 +11,17 @@ from service_kit.access import Access
 routes = Routes("chat")
 
 
+class ProfileFilter(BaseModel):
+    field: str
+    # Those that the assistant's file names, the shared ones first.
+    values: list[str]
+
+
 class Assistant(BaseModel):
     name: str
     collection: str
     takes_profile: bool
+    profile_filter: ProfileFilter | None
     actions: list[str]
 
 
@@ -31,8 +39,15 @@ async def list_assistants(request: web.Request) -> Assistants:
             name=config.name,
             collection=config.collection,
             takes_profile=config.takes_profile,
+            profile_filter=_profile_filter(config),
             actions=list(config.all_actions),
         )
         for config in configs
     ]
     return Assistants(assistants=assistants, claude=request.app[HAS_CLAUDE])
+
+
+def _profile_filter(config: AssistantConfig) -> ProfileFilter | None:
+    if narrowing := config.retrieval.profile_filter:
+        return ProfileFilter(field=narrowing.field, values=[*narrowing.shared, *narrowing.aliases])
+    return None

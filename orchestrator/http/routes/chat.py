@@ -1,21 +1,20 @@
 """Asking an assistant."""
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from aiohttp import web
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from orchestrator import limits
-from orchestrator.claude.requests import Message, as_json, request_text
+from orchestrator.claude.requests import request_text
 from orchestrator.conversations.address import Address
-from orchestrator.conversations.history import for_prompt
-from orchestrator.conversations.masking import mask
 from orchestrator.http.access import allows, require
 from orchestrator.http.bodies import Body
 from orchestrator.http.ids import Id
+from orchestrator.http.messages import HistoryMessage, MessageText, Profile, turn_input
 from orchestrator.http.routing import Routes, header
 from orchestrator.http.sse import EventStream, stream_reply
 from orchestrator.http.state import CHAT, OVERLOAD
@@ -23,35 +22,15 @@ from orchestrator.pipeline import run
 from orchestrator.pipeline.assistant import Assistant
 from orchestrator.pipeline.turn import Emit, TurnInput
 from orchestrator.reply import Reply
-from orchestrator.text import clean, estimate_tokens
+from orchestrator.text import estimate_tokens
 from service_kit.access import Access
 
 routes = Routes("chat")
 
 
-def _message(text: str) -> str:
-    text = clean(text)
-    if not text:
-        raise ValueError("must not be empty")
-    if len(text) > limits.MESSAGE_CHARS:
-        raise ValueError(f"must be at most {limits.MESSAGE_CHARS} characters")
-    return text
-
-
-def _profile(profile: dict[str, Any]) -> dict[str, Any]:
-    if len(as_json(profile)) > limits.PROFILE_CHARS:
-        raise ValueError(f"must be at most {limits.PROFILE_CHARS} characters of JSON")
-    return profile
-
-
-class HistoryMessage(Body):
-    role: Literal["user", "assistant"]
-    content: str = Field(max_length=limits.HISTORY_MESSAGE_CHARS)
-
-
 class _TurnBody(Body):
-    message: Annotated[str, AfterValidator(_message)]
-    profile: Annotated[dict[str, Any], AfterValidator(_profile)] | None = None
+    message: MessageText
+    profile: Profile | None = None
     stream: bool | None = None
 
 
@@ -82,10 +61,10 @@ async def ask(request: web.Request, assistant: Assistant, body: AskBody) -> Repl
     """Answer one message; a user_id needs the backend key."""
     if body.user_id:
         require(request, Access.FULL, "naming a user_id")
-    turn_input = _turn_input(assistant, body, body.history or ())
-    turn_input = replace(turn_input, with_read_key=not allows(request, Access.FULL))
-    await _admit(request, assistant, turn_input)
-    return await _respond(request, body.stream, partial(request.app[CHAT].ask, assistant, turn_input))
+    asked = turn_input(assistant.config, body, body.history or ())
+    asked = replace(asked, with_read_key=not allows(request, Access.FULL))
+    await _admit(request, assistant, asked)
+    return await _respond(request, body.stream, partial(request.app[CHAT].ask, assistant, asked))
 
 
 @routes.post("/v1/assistants/{name}/conversations/{id}/messages", may_be_urgent=True)
@@ -94,9 +73,9 @@ async def send_message(
 ) -> Reply | EventStream:
     """Answer a message in a stored conversation."""
     address = Address(assistant.config.name, id, body.user_id)
-    turn_input = _turn_input(assistant, body)
-    await _admit(request, assistant, turn_input)
-    send = partial(request.app[CHAT].send, assistant, address, turn_input, key)
+    asked = turn_input(assistant.config, body)
+    await _admit(request, assistant, asked)
+    send = partial(request.app[CHAT].send, assistant, address, asked, key)
     return await _respond(request, body.stream, send)
 
 
@@ -104,7 +83,7 @@ async def send_message(
 async def preview(request: web.Request, assistant: Assistant, body: AskBody) -> Preview:
     """Show what would be sent to Claude."""
     section_ids, claude_request = await run.preview(
-        assistant, _turn_input(assistant, body, body.history or ())
+        assistant, turn_input(assistant.config, body, body.history or ())
     )
     text = request_text(claude_request)
     return Preview(
@@ -113,18 +92,6 @@ async def preview(request: web.Request, assistant: Assistant, body: AskBody) -> 
         estimated_tokens=estimate_tokens(text),
         request=claude_request,
     )
-
-
-def _turn_input(
-    assistant: Assistant, body: AskBody | MessageBody, history: Sequence[HistoryMessage] = ()
-) -> TurnInput:
-    """Users' text enters here, so this is where it is masked."""
-    profile = body.profile if assistant.config.takes_profile else None
-    public = assistant.config.public_contacts
-    messages = for_prompt((Message(each.role, each.content) for each in history), public)
-    # A placeholder can be a character longer than what it stands for.
-    message = mask(body.message, public)[: limits.MESSAGE_CHARS]
-    return TurnInput(message, body.user_id, profile or {}, messages)
 
 
 async def _admit(request: web.Request, assistant: Assistant, asked: TurnInput) -> None:

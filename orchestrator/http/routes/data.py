@@ -10,7 +10,7 @@ from orchestrator.conversations import turns, unanswered
 from orchestrator.conversations.address import Address
 from orchestrator.http.ids import Id
 from orchestrator.http.routing import Routes
-from orchestrator.http.state import CHAT
+from orchestrator.http.state import desk_for
 from orchestrator.pipeline.assistant import Assistant
 from orchestrator.reply import Reason, Source
 
@@ -58,20 +58,20 @@ class UserData(BaseModel):
 @routes.get("/v1/assistants/{name}/conversations/{id}")
 async def get_conversation(request: web.Request, name: Id, id: Id, user_id: Id) -> Conversation:
     """Read a conversation."""
-    return _conversation(*await request.app[CHAT].store.read(turns.read_whole, Address(name, id, user_id)))
+    return _conversation(*await desk_for(request).store.read(turns.read_whole, Address(name, id, user_id)))
 
 
 @routes.delete("/v1/assistants/{name}/conversations/{id}")
 async def delete_conversation(request: web.Request, assistant: Assistant, id: Id, user_id: Id) -> None:
     """Delete a conversation."""
     # The assistant must exist, or a mistyped name would read as a deletion that happened.
-    await request.app[CHAT].delete_conversation(Address(assistant.config.name, id, user_id))
+    await desk_for(request).eraser.delete_conversation(Address(assistant.config.name, id, user_id))
 
 
 @routes.get("/v1/users/{user_id}")
 async def get_user(request: web.Request, user_id: Id) -> UserData:
     """Read all of a user's data."""
-    store = request.app[CHAT].store
+    store = desk_for(request).store
     conversations = [_conversation(*each) for each in await store.read(turns.read_all_of, user_id)]
     questions = [
         AskedQuestion(assistant=assistant, question=question, asked_at=_time(at))
@@ -83,7 +83,7 @@ async def get_user(request: web.Request, user_id: Id) -> UserData:
 @routes.delete("/v1/users/{user_id}")
 async def delete_user(request: web.Request, user_id: Id) -> None:
     """Delete all of a user's data."""
-    await request.app[CHAT].delete_user(user_id)
+    await desk_for(request).eraser.delete_user(user_id)
 
 
 def _conversation(conversation: turns.Conversation, stored: list[turns.StoredTurn]) -> Conversation:

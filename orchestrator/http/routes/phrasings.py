@@ -78,5 +78,5 @@ async def write_phrasings(request: web.Request, collection: str, body: BatchBody
     """Write and store the phrasings of the next few documents. Repeat until none is claimed."""
     # What has been paid for is stored even if the caller leaves.
     writing = asyncio.create_task(request.app[PHRASINGS].write_batch(collection, body.documents))
-    desk_for(request).start(asyncio.wait([writing]))
+    desk_for(request).tasks.start(asyncio.wait([writing]), must_finish=True)
     return await asyncio.shield(writing)

@@ -81,7 +81,7 @@ def test_format_1_opens_whole(released):
 
 
 @pytest.mark.parametrize("released", ["sqlite"], indirect=True)
-def test_what_format_1_kept_in_clear_reaches_neither_claude_nor_the_list(
+def test_what_format_1_kept_in_clear_reaches_neither_claude_nor_a_list_nor_an_export(
     released, embed_service, assistant_files, claude
 ):
     assistants = [assistant_files["shop"]]
@@ -90,6 +90,12 @@ def test_what_format_1_kept_in_clear_reaches_neither_claude_nor_the_list(
         assert listed["question"] == "[전화번호] 조회돼요?"
         assert chat.http.delete(f"/v1/assistants/shop/unanswered/{listed['id']}").is_success
         assert chat.http.get("/v1/assistants/shop/unanswered").json()["questions"] == []
+
+        exported, conversations = (
+            chat.http.get(f"/v1/assistants/shop/{each}").text for each in ("export", "conversations")
+        )
+        assert "연락은 [전화번호], [이메일]" in exported
+        assert PHONE not in exported + conversations
 
         for _ in range(3):
             chat.send("shop", "c", USER, "택배 배송비는 누가 내나요?")

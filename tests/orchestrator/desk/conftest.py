@@ -20,7 +20,7 @@ def receiver(receiver_server):
 
 @pytest.fixture(scope="session")
 def launch(tmp_path_factory, embed_service, client, claude_server, receiver_server):
-    for collection in ("desk-policy", "desk-taught"):
+    for collection in ("desk-policy", "desk-taught", "desk-narrowed"):
         client.upsert(collection, policy_documents())
     files = write_assistants(tmp_path_factory.mktemp("desk-assistants"), receiver_server.url)
 

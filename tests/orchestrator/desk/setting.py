@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from standardwebhooks import Webhook
 
+from tests.orchestrators import EXAMPLES
+
 SECRET = "whsec_" + base64.b64encode(b"a secret for the tests' webhook").decode()
 VARIABLES = {"HOOK_SECRET": SECRET}
 QUESTION = "택배 교환 배송비는 누가 부담하나요?"
@@ -15,12 +17,22 @@ NOT_FOUND = {"kind": "not_found", "quotes": []}
 
 def write_assistants(folder, url):
     common = 'collection = "desk-policy"\ncache.answers = false\n'
+    webhook = f'[webhook]\nurl = "{url}"\nsecret_variable = "HOOK_SECRET"'
+    emergency = (
+        f'[triggers]\nsigns = "{EXAMPLES}/pet/emergencies.toml"\n'
+        '[triggers.emergency]\ntext = "병원에 가세요."\nfollow_up = "다녀오셨나요?"\n'
+    )
+    narrowed = 'collection = "desk-narrowed"\nretrieval.profile_filter.field = "plan"\n'
     texts = {
         "plain": common + 'public_contacts = ["02-123-4567"]',
         "reviewed": common,
         "grouped": common,
         "taught": 'collection = "desk-taught"',
-        "hooked": common + f'[webhook]\nurl = "{url}"\nsecret_variable = "HOOK_SECRET"',
+        "hooked": common + webhook,
+        "judged": common + emergency + webhook,
+        "narrowed": narrowed + 'retrieval.profile_filter.shared = ["all"]',
+        "strict": narrowed,
+        "abandoned": common,
         "thrifty": common + "spending.daily_usd = 0.000001",
         "limited": common + "spending.user_messages = 2",
         "forgetful": common + "retention_days = 30",

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -7,8 +9,10 @@ from orchestrator import limits
 from orchestrator.desk.knowledge.reading import Choices, Job, read_file
 from orchestrator.errors import ApiError
 from tests.orchestrator.desk.setting import confirm, get, upload
+from tests.scripted_claude import eventually
 from tests.services import clean_environment
 
+UPLOADS = "/v1/collections/{collection}/uploads"
 FIRST = "## 배송\n\n사흘 걸립니다.\n\n## 환불\n\n7일 안에 됩니다.\n\n## 포인트\n\n1년 뒤 사라집니다.\n"
 SECOND = (
     "## 배송\n\n사흘 걸립니다.\n\n## 환불\n\n14일 안에 됩니다.\n\n## 쿠폰\n\n한 번만 씁니다.\n\n"
@@ -70,6 +74,46 @@ def test_a_sheet_takes_no_ids_from_another(desk, collection):
     assert [each["id"] for each in sections] == ["1", "b.csv#1"]
 
 
+def test_nor_does_it_take_ids_that_another_sheet_got_after_its_preview(desk, collection):
+    previews = [
+        upload(desk, collection, name, f"id,title,text\n1,배송,{name}\n") for name in ("a.csv", "b.csv")
+    ]
+    assert [confirm(desk, collection, each).status_code for each in previews] == [200, 409]
+    assert get(desk, f"/v1/collections/{collection}/section", id="1")["text"] == "a.csv"
+
+
+def test_a_preview_shows_a_change_in_a_sheets_other_columns(desk, collection):
+    sheet = "id,title,text,price\n1,자전거,접이식입니다.,{}\n"
+    confirm(desk, collection, upload(desk, collection, "a.csv", sheet.format(500)))
+    (changed,) = upload(desk, collection, "a.csv", sheet.format(700)).json()["changed"]
+    assert (changed["previous_metadata"]["price"], changed["metadata"]["price"]) == (500, 700)
+
+
+def test_a_file_whose_name_is_marked_internal_withdraws_its_published_self(desk, collection):
+    confirm(desk, collection, upload(desk, collection, "규정.md", FIRST))
+    preview = upload(desk, collection, "[내부] 규정.md", FIRST)
+    assert (preview.json()["source"], len(preview.json()["removed"])) == ("규정.md", 3)
+    confirm(desk, collection, preview).raise_for_status()
+    assert get(desk, f"/v1/collections/{collection}/sections")["sections"] == []
+
+
+def test_a_third_file_at_once_is_refused(desk, collection):
+    gate = threading.Event()
+
+    def slowly():
+        yield b"## "
+        gate.wait()
+        yield FIRST[3:].encode()
+
+    with ThreadPoolExecutor() as pool:
+        sending = [pool.submit(upload, desk, collection, "a.md", slowly()) for _ in range(3)]
+        try:
+            eventually(lambda: desk.metric("chaja_http_requests_total", route=UPLOADS, status="429"))
+        finally:
+            gate.set()
+    assert sorted(each.result().status_code for each in sending) == [200, 200, 429]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "options", "status", "cause"),
     [
@@ -77,9 +121,10 @@ def test_a_sheet_takes_no_ids_from_another(desk, collection):
         ("a.docx", "not a zip", {}, 400, "damaged"),
         ("a.md", "", {}, 400, "empty"),
         ("a.md", FIRST, {"exclude_section": "없는 절"}, 400, "exclude_section"),
+        ("a.csv", "title,text\n" + "".join(f"t{n},x\n" for n in range(5_001)), {}, 400, "5,000 sections"),
         ("a.md", None, {}, 413, "at most"),
     ],
-    ids=["kind", "damaged", "empty", "exclusion", "size"],
+    ids=["kind", "damaged", "empty", "exclusion", "sections", "size"],
 )
 def test_a_bad_file_is_refused_with_its_cause(desk, collection, name, text, options, status, cause):
     response = upload(
@@ -99,3 +144,12 @@ async def test_a_reader_that_runs_too_long_is_ended(monkeypatch):
     monkeypatch.setattr(limits, "UPLOAD_SECONDS", 0.001)
     with pytest.raises(ApiError, match="could not be read within"):
         await read_file(Job("a.md", "a.md", Choices(), {}), FIRST.encode())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+async def test_a_reader_that_takes_too_much_memory_is_ended(monkeypatch):
+    job, data = Job("a.json", "a.json", Choices(), {}), b"[" + b"{}," * 3_000_000 + b"{}]"
+    monkeypatch.setattr(limits, "UPLOAD_MEMORY_BYTES", 200 << 20)
+    assert (await read_file(Job("a.md", "a.md", Choices(), {}), FIRST.encode())).documents
+    with pytest.raises(ApiError, match="over 200 MiB of memory"):
+        await read_file(job, data)

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -85,6 +86,21 @@ def batches(embed_service, claude, monkeypatch):
             return done
 
     return lambda *arguments: asyncio.run(run(*arguments))
+
+
+def test_two_writers_pay_once_for_each_document(batches, client, claude, user, monkeypatch):
+    monkeypatch.setattr(writer, "_LEASE_SECONDS", 120)
+    client.upsert(user, listings(8))
+    claude.always("phrasings", Say(gate=(gate := threading.Event())))
+    with ThreadPoolExecutor() as pool:
+        writers = [pool.submit(batches, user, 1) for _ in range(2)]
+        try:
+            eventually(lambda: len(claude.calls) == 8)
+        finally:
+            gate.set()
+    assert [each.result()[0].written for each in writers] == [4, 4]
+    assert len({call.data["title"] for call in claude.calls}) == len(claude.calls) == 8
+    assert all(written(client, user).values())
 
 
 def test_a_document_that_always_fails_is_given_up(batches, client, claude, user):

@@ -1,10 +1,14 @@
+from types import SimpleNamespace
+
+import httpx
 import pytest
 
 from orchestrator.config.schema import AssistantConfig
 from orchestrator.desk.ledger import require_prices
+from orchestrator.desk.phrasings.writer import PhrasingWriter
 from service_kit.errors import StartupError
 from tests.orchestrator.desk.setting import CRISIS, QUESTION, get
-from tests.scripted_claude import eventually
+from tests.scripted_claude import eventually, hang
 
 
 def ask(server, user):
@@ -30,6 +34,13 @@ def test_a_summary_is_charged(desk, user):
     assert spent() - before > sum(each["usage"]["cost_usd"] for each in replies) + 1e-8
 
 
+def test_a_call_whose_client_leaves_is_charged(desk, claude):
+    claude.always("specialist", hang())
+    with pytest.raises(httpx.ReadTimeout):
+        desk.http.post("/v1/assistants/abandoned/ask", json={"message": QUESTION}, timeout=2)
+    eventually(lambda: get(desk, "/v1/assistants/abandoned/status")["spent_today_usd"] > 0)
+
+
 def test_a_user_past_the_limit_is_refused_but_for_a_retry_or_guidance(desk, user):
     first = desk.send("limited", user, user, QUESTION, key="k")
     allowed, refused = ask(desk, user), ask(desk, user)
@@ -44,3 +55,10 @@ def test_a_budget_needs_the_models_prices():
     config = AssistantConfig(name="a", collection="a", spending={"daily_usd": 1}, models={"small": "unknown"})
     with pytest.raises(StartupError, match="price of unknown"):
         require_prices(config)
+
+
+def test_a_budget_needs_the_price_of_the_model_for_phrasings():
+    config = AssistantConfig(name="a", collection="a", spending={"daily_usd": 1})
+    desk = SimpleNamespace(assistants={"a": SimpleNamespace(config=config)})
+    with pytest.raises(StartupError, match="price of unknown"):
+        PhrasingWriter(desk, None, object(), "unknown")

@@ -22,6 +22,7 @@ def test_like_questions_are_grouped_most_asked_first(desk, claude):
         desk.ask("grouped", question)
     groups = get(desk, "/v1/assistants/grouped/unanswered/groups")["groups"]
     assert [each["count"] for each in groups] == [3, 2, 1]
+    assert get(desk, "/v1/assistants/grouped/unanswered/groups", limit=2)["not_shown"] == 3
     assert {each["question"] for each in groups[0]["questions"]} == set(abroad)
 
 
@@ -48,6 +49,23 @@ def test_a_written_answer_becomes_a_section_that_can_be_changed_and_removed(desk
     assert desk.http.put(path, params={"id": "직거래"}, json=edit).status_code == 409
     assert desk.http.delete(path, params=written).status_code == 204
     assert desk.http.get(path, params=written).status_code == 404
+
+
+def test_a_written_answer_passes_the_profile_filter(desk, claude):
+    question, text = "선물 포장 되나요?", "선물 포장은 제공하지 않습니다."
+
+    def write(assistant, **fields):
+        path = f"/v1/assistants/{assistant}/unanswered"
+        claude.always("specialist", NOT_FOUND)
+        desk.ask(assistant, question)
+        claude.reset()
+        ids = [each["id"] for each in get(desk, path)["questions"]]
+        return desk.http.post(f"{path}/answer", json={"ids": ids, "text": text, **fields}).json()
+
+    shared = write("narrowed")["section"]
+    assert desk.ask("narrowed", question, profile={"plan": "gold"})["sources"][0]["id"] == shared["id"]
+    assert "metadata.plan" in write("strict")["error"]["message"]
+    assert write("strict", metadata={"plan": "gold"})["section"]["id"] != shared["id"]
 
 
 def test_one_question_is_deleted_also_from_the_files(desk, claude, user):

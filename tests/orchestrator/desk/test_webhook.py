@@ -33,6 +33,33 @@ def test_an_alert_is_sent_though_its_user_leaves_on_reading_the_guidance(desk, c
     assert event["type"] == "chat.alert"
 
 
+def test_so_is_an_alert_that_only_the_judge_raised(desk, claude, receiver, user):
+    claude.always("judge", {"emergency": "yes"})
+    claude.always("specialist", hang())
+    with desk.stream("/v1/assistants/judged/ask", user_id=user, message=QUESTION) as events:
+        assert "병원" in next(events)[1]["text"]
+    (event,) = eventually(lambda: receiver.events_of(user))
+    assert (event["type"], event["data"]["reply"]["answer"]) == ("chat.alert", "병원에 가세요.")
+
+
+def test_an_alert_cut_short_by_a_stop_is_kept_until_its_conversation_is_deleted(
+    launch, claude, receiver, user, tmp_path
+):
+    receiver.statuses.extend([503] * 100)
+    claude.always("specialist", hang())
+    path = "/v1/assistants/hooked/conversations/c"
+    with launch(tmp_path, drain_seconds=0) as server:
+        server.wait_until_listening()
+        with server.stream(f"{path}/messages", user_id=user, message=f"{CRISIS}. {QUESTION}") as events:
+            next(events)
+            server.process.terminate()
+            server.process.wait()
+    with launch(tmp_path) as server:
+        assert backlog(server.wait_until_listening())["waiting"] == 1
+        server.http.delete(path, params={"user_id": user}).raise_for_status()
+        assert backlog(server)["waiting"] == 0
+
+
 def test_a_redirect_is_not_followed_and_the_event_is_tried_again(desk, receiver, user):
     receiver.statuses.append(307)
     desk.ask("hooked", CRISIS, user_id=user)

@@ -6,6 +6,7 @@ import { badge, element } from "../shared/dom.js";
 import { number } from "../shared/format.js";
 import { loaded } from "../shared/loader.js";
 import { markedAgainst } from "../shared/marks.js";
+import { inReadersLanguage } from "../shared/messages.js";
 import { words } from "./words.js";
 
 const TONES = { added: "good", changed: "warn", removed: "bad" };
@@ -51,8 +52,8 @@ function drawPreview(preview) {
       tally(words.unchanged, preview.unchanged),
       tally(words.internal, preview.kept_internal.length),
     ),
-    listed("warn", words.warnings, preview.warnings),
-    listed("internal", `${words.internal}. ${words.internalHelp}`, preview.kept_internal),
+    listed("warn", words.warnings, preview.warnings.map(inReadersLanguage)),
+    listed("internal", `${words.internal}. ${words.internalHelp}`, preview.kept_internal.map(inReadersLanguage)),
     preview.removed.length > 0 && element("p.notice.warn", {}, words.pinsGo),
     // What would be lost comes first.
     kinds
@@ -60,7 +61,7 @@ function drawPreview(preview) {
       .map((kind) =>
         preview[kind].map((section) => drawChange(kind, section, preview[kind].length <= SECTIONS_SHOWN_OPEN)),
       ),
-    preview.notes.map((note) => element("small.muted", {}, note)),
+    preview.notes.map((note) => element("small.muted", {}, inReadersLanguage(note))),
   ];
 }
 
@@ -76,13 +77,21 @@ function drawChange(kind, section, open) {
     badge(words.changes[kind], TONES[kind]),
     element("strong", {}, section.title || section.id),
   );
-  const body = kind === "changed" ? sideBySide(section) : element("p.prose", {}, section.text);
+  const body = kind === "changed" ? sideBySide(section) : element("p.prose", {}, withMetadata(section.text, section.metadata));
   return element(`details.card.change.${kind}`, { open }, summary, body);
 }
 
-function sideBySide({ title, text, previous_title, previous_text }) {
-  const [before, after] =
-    title === previous_title ? [previous_text, text] : [`${previous_title}\n${previous_text}`, `${title}\n${text}`];
+/** A sheet's other columns are published too, and may be all that changes. */
+function withMetadata(text, metadata) {
+  const shown = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+  const lines = Object.entries(metadata).map(([key, value]) => `${key}: ${shown(value)}`);
+  return [text, ...lines.sort()].join("\n");
+}
+
+function sideBySide({ title, text, metadata, previous_title, previous_text, previous_metadata }) {
+  const heading = (own) => (title === previous_title ? "" : `${own}\n`);
+  const before = heading(previous_title) + withMetadata(previous_text, previous_metadata);
+  const after = heading(title) + withMetadata(text, metadata);
   const side = (name, own, other) =>
     element(
       `div.${name}`,

@@ -1,6 +1,7 @@
 // Fills a part of the page from the server, and says so when that is slow or fails.
 
 import { button, element, fill, hint } from "./dom.js";
+import { inReadersLanguage } from "./messages.js";
 import { words } from "./words.js";
 
 const PATIENCE_MS = 800;
@@ -43,7 +44,7 @@ export function problem(error, retry) {
   return element(
     "div.error",
     { role: "alert" },
-    element("p", {}, error.message, error.detail && element("small", { lang: "en" }, error.detail)),
+    element("p", {}, error.message, error.detail && element("small", {}, inReadersLanguage(error.detail))),
     needsKey && button(words.enterKey, () => window.dispatchEvent(new Event("key-wanted"))),
     mayWorkAgain && button(words.retry, () => retry()),
   );

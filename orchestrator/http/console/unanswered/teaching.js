@@ -4,7 +4,7 @@ import { PHRASING_CHARS } from "../knowledge/phrasings.js";
 import { answerFields } from "../knowledge/written.js";
 import { call, LONG_SECONDS, path } from "../shared/api.js";
 import { actionForm, openDialog } from "../shared/dialog.js";
-import { element, field, hint } from "../shared/dom.js";
+import { element, field, hint, options } from "../shared/dom.js";
 import { loader } from "../shared/loader.js";
 import { words } from "./words.js";
 
@@ -43,7 +43,18 @@ export function pickSection(assistant, questions, onTaught) {
 
 export function writeAnswer(assistant, questions, onTaught) {
   const answer = answerFields({ title: asPhrasing(questions[0]) });
-  teach(assistant, questions, onTaught, { action: "answer", title: words.write, label: words.save, ...answer });
+  const audience = assistant.profile_filter && audienceField(assistant.profile_filter);
+  const fields = [answer.fields, audience?.field];
+  const read = () => ({ ...answer.read(), metadata: audience?.read() });
+  teach(assistant, questions, onTaught, { action: "answer", title: words.write, label: words.save, fields, read });
+}
+
+/** Whom the answer suits. Nothing is chosen beforehand, since advice for a dog may harm a cat. */
+function audienceField({ field: key, values }) {
+  const known = element("datalist", { id: "audiences" }, options(values.map((value) => [value, value])));
+  const input = element("input", { required: true, placeholder: values.join(", ") });
+  input.setAttribute("list", known.id);
+  return { field: [field(words.audience(key), input), known], read: () => ({ [key]: input.value.trim() }) };
 }
 
 function choice({ id, title, text }) {

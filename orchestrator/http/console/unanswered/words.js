@@ -29,6 +29,7 @@ export const words = localise({
   findSection: ["Find a section", "항목 찾기"],
   noSection: ["No section was found.", "항목을 찾지 못했어요."],
   mustPick: ["Choose a section first.", "먼저 항목을 골라 주세요."],
+  audience: [(key) => `Applies to (${key})`, (key) => `적용 대상 (${key})`],
   link: ["Link and try it", "연결하고 확인"],
   save: ["Save and try it", "저장하고 확인"],
   phrasings: ["Questions to remember, one on each line", "기억할 질문 (한 줄에 하나씩)"],

@@ -1,12 +1,14 @@
 """Thumbs, past conversations and the figures of each day."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Annotated
 
 from aiohttp import web
 from pydantic import BaseModel, Field
 
+from orchestrator.conversations.masking import mask
 from orchestrator.conversations.turns import Thumb
 from orchestrator.desk import export, review
 from orchestrator.desk.ledger import end_of, start_of
@@ -64,6 +66,9 @@ async def list_conversations(
     moment, _, uid = page_token.partition("_")
     wanted, after = _filter(assistant, since, until, reason, feedback), (float(moment), uid) if uid else None
     lines, end = await desk_for(request).store.read(review.list_conversations, wanted, after, limit)
+    # Format 1 kept personal data in clear.
+    public = assistant.config.public_contacts
+    lines = [replace(line, first_message=mask(line.first_message, public)) for line in lines]
     return ConversationList(conversations=lines, next_page_token=f"{end[0]!r}_{end[1]}" if end else "")
 
 
@@ -78,7 +83,7 @@ async def export_turns(
 ) -> Annotated[web.StreamResponse, Content("text/csv")]:
     """Export the turns that fit as CSV."""
     wanted = _filter(assistant, since, until, reason, feedback)
-    pieces = export.as_csv(desk_for(request).store, wanted, assistant.config.timezone)
+    pieces = export.as_csv(desk_for(request).store, wanted, assistant.config)
     heading = await anext(pieces)
     response = web.StreamResponse(
         headers={

@@ -12,6 +12,7 @@ from orchestrator.conversations import unanswered
 from orchestrator.conversations.unanswered import Question
 from orchestrator.desk import grouping
 from orchestrator.desk.knowledge import sections
+from orchestrator.errors import ApiError
 from orchestrator.http.bodies import Body, Text
 from orchestrator.http.routing import Routes
 from orchestrator.http.state import CHAT, desk_for, retrieval_for
@@ -79,9 +80,11 @@ async def group_unanswered(
     limit: Annotated[int, Field(ge=1, le=limits.GROUPED_QUESTIONS)] = 200,
 ) -> QuestionGroups:
     """List the most asked of them, with like ones together."""
-    questions = await desk_for(request).store.read(unanswered.most_asked, assistant.config)
-    groups = await grouping.group(retrieval_for(request), questions[:limit])
-    return QuestionGroups(groups=groups, not_shown=len(questions[limit:]))
+    store = desk_for(request).store
+    questions = await store.read(unanswered.most_asked, assistant.config, limit)
+    rest = await store.read(unanswered.count, assistant.config.name) - len(questions)
+    groups = await grouping.group(retrieval_for(request), questions)
+    return QuestionGroups(groups=groups, not_shown=max(rest, 0))
 
 
 @routes.post("/v1/assistants/{name}/unanswered/pick")
@@ -95,8 +98,8 @@ async def write_answer(request: web.Request, assistant: Assistant, body: AnswerB
     """Store an answer to questions as a new section."""
     questions = await _find(request, assistant, body.ids)
     title = body.title or _phrasings(questions, body)[0]
-    collection = assistant.config.collection
-    section_id = await sections.write(retrieval_for(request), collection, title, body.text, body.metadata)
+    collection, metadata = assistant.config.collection, _findable(assistant, body.metadata)
+    section_id = await sections.write(retrieval_for(request), collection, title, body.text, metadata)
     return await _teach(request, assistant, questions, body, section_id)
 
 
@@ -128,12 +131,21 @@ def _phrasings(questions: list[Question], body: _LessonBody) -> list[str]:
     ]
 
 
+def _findable(assistant: Assistant, metadata: dict[str, Any]) -> dict[str, Any]:
+    """A section without the profile filter's key is left out for every profile."""
+    narrowing = assistant.config.retrieval.profile_filter
+    if not narrowing or metadata.get(narrowing.field) not in (None, ""):
+        return metadata
+    if not narrowing.shared:
+        raise ApiError(400, f"give metadata.{narrowing.field}, by which this assistant chooses sections")
+    return metadata | {narrowing.field: narrowing.shared[0]}
+
+
 async def _teach(
     request: web.Request, assistant: Assistant, questions: list[Question], body: _LessonBody, section_id: str
 ) -> Lesson:
     collection, question = assistant.config.collection, questions[0].question
     section = await sections.pin(retrieval_for(request), collection, section_id, _phrasings(questions, body))
     await _delete(request, assistant, questions)
-    return Lesson(
-        section=section, question=question, reply=await request.app[CHAT].try_out(assistant, question)
-    )
+    reply = await request.app[CHAT].try_out(assistant, question)
+    return Lesson(section=section, question=question, reply=reply)

@@ -26,6 +26,7 @@ def browser():
 @pytest.fixture(scope="session")
 def server(tmp_path_factory, embed_service, client, assistant_files, claude_server):
     client.upsert("console", GOODS)
+    client.upsert("console-narrowed", GOODS[:1])
     folder = tmp_path_factory.mktemp("console")
     goods = 'collection = "console"\ncache.answers = false\n'
     unheard = f'[webhook]\nurl = "http://127.0.0.1:{free_port()}"\nsecret_variable = "HOOK_SECRET"'
@@ -33,6 +34,7 @@ def server(tmp_path_factory, embed_service, client, assistant_files, claude_serv
         "market": goods,
         "taught": 'collection = "console-taught"',
         "grouped": goods,
+        "narrowed": 'collection = "console-narrowed"\nretrieval.profile_filter.field = "plan"',
         "reviewed": goods,
         "strained": goods + "spending.daily_usd = 0.000001\n" + unheard,
     }

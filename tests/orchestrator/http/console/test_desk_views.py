@@ -116,6 +116,21 @@ def test_an_answer_is_written_for_part_of_a_group_and_the_rest_is_dismissed(page
     expect(page.get_by_text("Answers written here")).to_have_count(0)
 
 
+def test_an_answer_for_an_assistant_with_a_profile_filter_says_whom_it_suits(page, server, claude):
+    claude.always("specialist", NOT_FOUND)
+    server.ask("narrowed", "헬멧도 빌려주나요?")
+    claude.reset()
+    choose(page, "narrowed")
+    go(page, "Unanswered")
+    press(page, "Write an answer")
+    page.get_by_label("Answer", exact=True).fill("헬멧은 무료로 빌려드립니다.")
+    page.get_by_label("Applies to (plan)").fill("gold")
+    press(page, "Save and try it")
+    expect(page.locator(".group .answer")).to_have_text("헬멧은 무료로 빌려드립니다.")
+    assert server.ask("narrowed", "헬멧도 빌려주나요?", profile={"plan": "gold"})["sources"]
+    assert not server.ask("narrowed", "헬멧도 빌려주나요?", profile={"plan": "basic"})["sources"]
+
+
 def test_conversations_are_counted_filtered_read_and_exported(page, server, claude):
     good = server.send("reviewed", "a", "u-1", "헬멧도 주나요?")
     claude.always("specialist", NOT_FOUND)
