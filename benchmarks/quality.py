@@ -15,7 +15,7 @@ import numpy as np
 
 import chaja
 from chaja_cli.commands.evaluate import ndcg
-from chaja_cli.questions import read_corpus, read_questions
+from chaja_cli.scoring.questions import read_corpus, read_questions
 
 SEARCHES: dict[str, dict[str, Any]] = {
     "vector": {"mode": "vector"},

@@ -100,7 +100,7 @@ class Chat:
                     # It was deleted meanwhile, perhaps before this turn's answer entered the cache.
                     self.desk.eraser.forget_answers(address.scopes)
                     raise
-        except sa.exc.SQLAlchemyError:
+        except (sa.exc.SQLAlchemyError, turns.ConversationFull):
             if reply is None and (guidance := await guidance_only(assistant, asked)):
                 reply = _identified(guidance)
                 self.desk.ledger.count(config.name, reply)

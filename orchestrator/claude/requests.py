@@ -95,7 +95,7 @@ def cached_apart(request: Request) -> Request:
     return request | {"system": [_block("Channel: public."), *request["system"]]}
 
 
-def request_text(request: Request) -> str:
+def request_text(request: Mapping[str, Any]) -> str:
     """Everything that Claude reads of a request."""
     blocks = [*request["system"], *(block for message in request["messages"] for block in message["content"])]
     schema = request.get("output_config", {}).get("format")

@@ -21,6 +21,13 @@ from orchestrator.reply import Reply
 Thumb = Literal["up", "down"]
 
 
+class ConversationFull(ApiError):
+    def __init__(self) -> None:
+        super().__init__(
+            400, f"a conversation holds at most {limits.CONVERSATION_TURNS} turns: start a new one"
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class StoredTurn:
     message: str
@@ -96,9 +103,7 @@ def read_context(connection: sa.Connection, arrival: Arrival) -> Reply | tuple[s
     if earlier := _earlier_reply(connection, conversation, arrival):
         return earlier
     if conversation.turns >= limits.CONVERSATION_TURNS:
-        raise ApiError(
-            400, f"a conversation holds at most {limits.CONVERSATION_TURNS} turns: start a new one"
-        )
+        raise ConversationFull
     start = first_turn_shown(conversation.turns, conversation.summarised_turns)
     return conversation.summary, read_turns(connection, conversation.uid, start)
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -73,7 +72,7 @@ def asked_by(connection: sa.Connection, user_id: str) -> list[tuple[str, str, fl
     return [(row.assistant, row.question, row.asked_at) for row in connection.execute(query)]
 
 
-def _counted(assistant: str) -> sa.Select[Any]:
+def _counted(assistant: str) -> sa.Select[str, int, float]:
     times, last = sa.func.count(), sa.func.max(unanswered.c.asked_at)
     query = sa.select(unanswered.c.question, times, last).where(unanswered.c.assistant == assistant)
     return query.group_by(unanswered.c.question).order_by(times.desc(), last.desc())

@@ -1,9 +1,11 @@
 """A client for the orchestrator's HTTP API."""
 
 import json
+import os
 import ssl
+from argparse import Namespace
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -84,3 +86,7 @@ def chat_api(url: str, api_key: str | None, ca: Path | None = None) -> Iterator[
             f"the orchestrator at {url} is not available; start it with `chaja serve`, "
             f"or check --url ({error})"
         ) from error
+
+
+def chat_api_for(args: Namespace) -> AbstractContextManager[ChatApi]:
+    return chat_api(args.url, os.environ.get("CHAJA_API_KEY"), args.tls_ca)

@@ -6,8 +6,8 @@ import json
 import pytest
 
 import chaja
-from chaja_cli.answers import problem_with
-from chaja_cli.questions import LabelledQuestion
+from chaja_cli.scoring.answers import problem_with
+from chaja_cli.scoring.questions import LabelledQuestion
 from tests.orchestrators import copy_pet_example, pet_documents, running_orchestrator
 from tests.scripted_claude import Fail, ScriptedClaude
 

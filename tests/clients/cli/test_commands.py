@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from chaja import Document
-from chaja_cli.commands.compare_report import print_report
+from chaja_cli.scoring.compare_report import print_report
 from tests.scripted_claude import ScriptedClaude
 from tests.services import free_port
 

@@ -73,7 +73,7 @@ def test_chat_says_when_an_answer_broke_off(server, run):
         "specialist", Say({"answer": "배송비는 반씩 내요."}, cut_after="배송비는 반", ending="error")
     )
     out = run("chat", "support", "-m", "택배 배송비는 누가 내요?", "--url", server.url).out
-    assert "[That answer broke off.]" in out
+    assert "[That answer was withdrawn.]" in out
     assert "llm_unavailable" in out
     assert "pet" in run("chat", "nobody", "-m", "안녕", "--url", server.url).err
 

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from types import SimpleNamespace
 
 import httpx
@@ -49,6 +51,18 @@ def test_a_user_past_the_limit_is_refused_but_for_a_retry_or_guidance(desk, user
     assert desk.send("limited", user, user, QUESTION, key="k") == first
     assert "109" in desk.send("limited", user, user, CRISIS)["answer"]
     assert ask(desk, f"not {user}").status_code == 200
+
+
+def test_a_full_conversation_still_gives_guidance(desk, user):
+    desk.send("plain", user, user, QUESTION)
+    with (
+        closing(sqlite3.connect(desk.data_dir / "conversations/conversations.sqlite3")) as database,
+        database,
+    ):
+        database.execute("UPDATE conversations SET turns = 5000 WHERE id = ?", (user,))
+    path = f"/v1/assistants/plain/conversations/{user}/messages"
+    assert "start a new one" in desk.http.post(path, json={"user_id": user, "message": QUESTION}).text
+    assert "109" in desk.send("plain", user, user, CRISIS)["answer"]
 
 
 def test_a_budget_needs_the_models_prices():

@@ -1,4 +1,3 @@
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -6,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from chaja_cli.arguments import add_client_options, count, json_object
-from chaja_cli.chat_api import ChatApi, assistant_path, chat_api
+from chaja_cli.chat_api import ChatApi, assistant_path, chat_api_for
 from chaja_cli.errors import CommandError
 from chaja_cli.output import excerpt, print_json, print_table, say, warn
 
@@ -30,7 +29,7 @@ def chat(args: Namespace) -> None:
     if args.conversation and not args.user_id:
         raise CommandError("--conversation needs --user-id", 2)
     interactive = args.message is None and sys.stdin.isatty()
-    with chat_api(args.url, os.environ.get("CHAJA_API_KEY"), args.tls_ca) as api:
+    with chat_api_for(args) as api:
         name = api.choose_assistant(args.assistant)
         path = assistant_path(
             name, *(("conversations", args.conversation, "messages") if args.conversation else ("ask",))
@@ -77,8 +76,12 @@ def _turn(api: ChatApi, path: str, body: dict[str, Any], *, as_json: bool) -> An
 
     reply = api.stream(path, body, show)
     streamed, answer = "".join(shown), reply["answer"]
-    # The final answer differs from the streamed text when Claude fails midway.
-    say(answer[len(streamed) :] if answer.startswith(streamed) else f"\n[That answer broke off.]\n{answer}")
+    # The final answer differs from the streamed text when Claude fails midway, or a check rejects it.
+    say(
+        answer[len(streamed) :]
+        if answer.startswith(streamed)
+        else f"\n[That answer was withdrawn.]\n{answer}"
+    )
     print_details(reply)
     return reply
 
@@ -105,7 +108,7 @@ def declare_unanswered(command: ArgumentParser) -> None:
 
 
 def unanswered(args: Namespace) -> None:
-    with chat_api(args.url, os.environ.get("CHAJA_API_KEY"), args.tls_ca) as api:
+    with chat_api_for(args) as api:
         path = assistant_path(api.choose_assistant(args.assistant), "unanswered")
         questions = api.get(path, limit=args.limit)["questions"]
     if args.json:

@@ -1,6 +1,5 @@
 """Commands that have the orchestrator call Claude."""
 
-import os
 import sys
 import time
 from argparse import ArgumentParser, Namespace
@@ -9,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from chaja_cli.arguments import add_client_options
-from chaja_cli.chat_api import ChatApi, assistant_path, chat_api
+from chaja_cli.chat_api import ChatApi, assistant_path, chat_api_for
 from chaja_cli.errors import CommandError
 from chaja_cli.output import counted, print_json, print_table, progress, say, warn
 
@@ -38,7 +37,7 @@ def declare_enrich(command: ArgumentParser) -> None:
 
 def enrich(args: Namespace) -> None:
     path = f"/v1/collections/{quote(args.collection, safe='')}/phrasings"
-    with chat_api(args.url, os.environ.get("CHAJA_API_KEY"), args.tls_ca) as api:
+    with chat_api_for(args) as api:
         backlog = api.get(path)
         (warn if args.json else say)(_estimate(backlog))
         if args.dry_run:
@@ -63,7 +62,7 @@ def _estimate(backlog: dict[str, Any]) -> str:
     if not backlog["documents"]:
         return "No document is waiting for phrasings."
     usd = backlog["estimated_usd"]
-    cost = f"{_usd(usd['low'])} to {_usd(usd['high'])}" if usd else "unknown, as its price is"
+    cost = f"{_usd(usd['low'])} to {_usd(usd['high'])}" if usd else "unknown (the model has no price)"
     waiting = counted(backlog["documents"], "document")
     return f"{waiting} without written phrasings. Estimated cost with {backlog['model']}: {cost}."
 
@@ -108,7 +107,7 @@ def declare_check(command: ArgumentParser) -> None:
 
 
 def check(args: Namespace) -> int:
-    with chat_api(args.url, os.environ.get("CHAJA_API_KEY"), args.tls_ca) as api:
+    with chat_api_for(args) as api:
         report = api.post(assistant_path(api.choose_assistant(args.assistant), "claude-check"), {})
     if args.json:
         print_json(report)

@@ -11,11 +11,11 @@ from chaja import DEFAULT_TARGET
 from chaja_cli import bundled
 from chaja_cli.arguments import add_client_options, count
 from chaja_cli.chat_api import ChatApi, assistant_path, chat_api
-from chaja_cli.commands.compare_report import SETUPS, Figures, print_report
 from chaja_cli.connect import all_documents, connect
 from chaja_cli.errors import CommandError
 from chaja_cli.output import print_json, progress
-from chaja_cli.questions import LabelledQuestion, read_questions, resolve_labels
+from chaja_cli.scoring.compare_report import SETUPS, Figures, print_report
+from chaja_cli.scoring.questions import LabelledQuestion, read_questions, resolve_labels
 from chaja_cli.throwaway import throwaway
 from chaja_examples import EXAMPLES
 

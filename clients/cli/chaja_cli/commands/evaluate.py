@@ -11,13 +11,13 @@ from statistics import fmean, median
 from typing import Any
 
 from chaja import ChajaError, Client, Hit
-from chaja_cli import answers
 from chaja_cli.arguments import MODES, add_client_options, count
 from chaja_cli.commands.collections import choose_collection
 from chaja_cli.connect import all_documents, client_for
 from chaja_cli.errors import CommandError
 from chaja_cli.output import Progress, excerpt, print_json, print_table, progress, say
-from chaja_cli.questions import LabelledQuestion, read_corpus, read_questions, resolve_labels
+from chaja_cli.scoring import answers
+from chaja_cli.scoring.questions import LabelledQuestion, read_corpus, read_questions, resolve_labels
 
 DEPTH = 10
 _CUTS = (1, 2, 5, 10)

@@ -13,10 +13,10 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from chaja_cli.arguments import count, json_object, variable
-from chaja_cli.chat_api import assistant_path, chat_api
+from chaja_cli.chat_api import assistant_path, chat_api_for
 from chaja_cli.errors import CommandError
 from chaja_cli.output import excerpt, print_json, progress, say, warn
-from chaja_cli.questions import LabelledQuestion, read_questions
+from chaja_cli.scoring.questions import LabelledQuestion, read_questions
 from chaja_ingest.exclusions import name_key
 from service_kit.addresses import HTTP_PORT, LOOPBACK
 
@@ -65,7 +65,7 @@ def run(args: Namespace) -> int:
     questions = read_questions(args.questions)
     if args.limit:
         questions = questions[:: max(1, len(questions) // args.limit)][: args.limit]
-    with chat_api(args.url, os.environ.get("CHAJA_API_KEY"), args.tls_ca) as api:
+    with chat_api_for(args) as api:
         name = api.choose_assistant(args.assistant)
         path = args.last_run or _usual_place(args.questions, name)
         last = _read_last_run(path)

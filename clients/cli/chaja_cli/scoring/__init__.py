@@ -1,0 +1,1 @@
+"""Labelled questions, and how `eval` and `compare` score and report on them."""
