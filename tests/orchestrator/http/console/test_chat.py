@@ -20,7 +20,7 @@ ANSWER = {"quotes": [{"id": "road", "quote": HELMET}], "answer": "네, 헬멧도
 
 def test_a_reply_streams_then_shows_its_cost_and_opens_its_source(page, claude):
     gate = threading.Event()
-    claude.script("specialist", Say(ANSWER, cut_after="네, 헬멧도 ", gate=gate))
+    claude.script("specialist", Say(ANSWER, cut_after="네, 헬멧도 함", gate=gate))
     reply = say(page, QUESTION)
     expect(reply).to_contain_text("네, 헬멧")
     expect(reply).to_have_attribute("aria-busy", "true")
@@ -63,7 +63,7 @@ def test_a_double_click_on_send_gives_one_answer(page, claude):
 
 
 def test_stopping_cancels_claude_and_gives_the_question_back(page, claude):
-    claude.script("specialist", Say(ANSWER, cut_after="네, 헬멧도 ", ending="pings"))
+    claude.script("specialist", Say(ANSWER, cut_after="네, 헬멧도 함", ending="pings"))
     reply = say(page, QUESTION)
     expect(reply).to_contain_text("네, 헬멧")
     press(page, "Stop")
