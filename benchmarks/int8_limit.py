@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from embed_service.cpu import usable_cores
-from embed_service.models.engine import BATCH_TOKENS
 from embed_service.models.fast.layouts import ImageLayout, Linear, MatrixLayout
 from embed_service.models.fast.runtime import core, options
 
@@ -18,6 +17,7 @@ from embed_service.models.fast.runtime import core, options
 import openvino as ov
 import openvino.opset13 as op
 
+TOKENS = 448
 WIDTH = 384
 # As many weights as 12 layers have.
 SHAPES = [(4 * WIDTH, WIDTH), (WIDTH, 4 * WIDTH)] * 18
@@ -26,8 +26,8 @@ RUNS = 40
 
 def products(kind):
     chance = np.random.default_rng(0)
-    tokens = op.parameter([1, BATCH_TOKENS, WIDTH], np.float32)
-    layout = kind(tokens, None, 1, 0)
+    tokens = op.parameter([TOKENS, WIDTH], np.float32)
+    layout = kind(tokens, None, (1, TOKENS), 1, 0)
     x = layout.enter()
     for rows, columns in SHAPES:
         weight = chance.integers(-60, 60, (rows, columns), np.int8)
@@ -49,7 +49,7 @@ def tokens_a_second(model, cores):
         for _ in range(5):
             started = time.perf_counter()
             list(pool.map(run, requests))
-            rates.append(cores * RUNS * BATCH_TOKENS / (time.perf_counter() - started))
+            rates.append(cores * RUNS * TOKENS / (time.perf_counter() - started))
     return np.median(rates)
 
 

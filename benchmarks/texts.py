@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from embed_service.models.samples import check_texts
 from embed_service.models.spec import embedder_spec
-from embed_service.models.tokenizer import Tokenizer
+from embed_service.models.tokenizer import GeneralSplitter, Tokenizer
 from embed_service.settings import Settings
 
 EXAMPLE = files("chaja_examples") / "barter"
@@ -17,7 +17,8 @@ EXAMPLE = files("chaja_examples") / "barter"
 class Texts:
     def __init__(self, model, seed=0):
         self.spec = embedder_spec(Settings(model=model))
-        self._tokenizer = Tokenizer(self.spec)
+        splitter = GeneralSplitter.load(self.spec)
+        self._tokenizer = Tokenizer(self.spec, splitter)
         self._random = random.Random(seed)
         listings = map(json.loads, (EXAMPLE / "listings.jsonl").read_text("utf-8").splitlines())
         prose = [
@@ -25,7 +26,7 @@ class Texts:
             *(f"{x['title']} {x['description']}" for x in listings),
         ]
         words = [word for word in " ".join(prose).split() if word != "##"]
-        if self._tokenizer.vocabulary_size < 100_000:
+        if splitter.rules.get_vocab_size() < 100_000:
             # An English model spells Hangul letter by letter, if at all.
             words = [word for word in " ".join([*words, *check_texts()[:-1]]).split() if word.isascii()]
         self._words = [(word, len(self._tokenizer.token_ends(word))) for word in words]

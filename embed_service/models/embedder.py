@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -14,13 +13,13 @@ from chaja import Role
 from embed_service import bulk, metrics
 from embed_service.keys import text_key
 from embed_service.models.engine import Engine, Floats, Tokens
-from embed_service.models.fast.engine import FastEngine
+from embed_service.models.fast.engine import load_fast
 from embed_service.models.fast.support import unsupported_reason
 from embed_service.models.lanes import Lane
 from embed_service.models.reference import ReferenceEngine
 from embed_service.models.scheduler import Scheduler
 from embed_service.models.spec import ModelSpec
-from embed_service.models.tokenizer import Tokenizer
+from embed_service.models.tokenizer import GeneralSplitter, Tokenizer
 from embed_service.settings import Settings
 from service_kit.errors import StartupError
 
@@ -139,9 +138,6 @@ def _load_engine(spec: ModelSpec, settings: Settings) -> tuple[Engine, Tokenizer
             raise StartupError(why)
         log.info("%s", why)
     else:
-        with ThreadPoolExecutor(1) as background:
-            engine = background.submit(FastEngine.load, spec, settings)
-            tokenizer = Tokenizer(spec)
-            return engine.result(), tokenizer
+        return load_fast(spec, settings)
     reference = ReferenceEngine(spec, settings, why)
-    return reference, Tokenizer(spec, reference.copy_tokenizer())
+    return reference, Tokenizer(spec, GeneralSplitter(reference.copy_tokenizer()))

@@ -26,16 +26,26 @@ class Tokens:
         return len(self.ids)
 
 
-# Texts packed into one sequence. The attention mask keeps them from affecting one another.
+# Texts that lie in one sequence. The attention mask keeps them from affecting one another.
 Row = Sequence[Tokens]
-# Short texts share rows of this length. Attention's cost grows with a row's length, used or not.
-SHARED_ROW = 64
-# Large enough to spread the cost of reading the weights, and small enough to free its core soon.
-BATCH_TOKENS = 7 * SHARED_ROW
+# Short queries share rows of this length, on graphs of a fixed shape, which answer soonest.
+SHARED_ROW = 48
+SHARED_ROWS = 2
+# Other texts run on a graph that takes any shape. Their batch is large enough to spread the cost of changing
+# shape and reading the weights, and small enough to free its core soon.
+BATCH_TOKENS = 1_024
+
+
+def shares_rows(text: Tokens) -> bool:
+    """The two kinds of graph round differently. So the text alone picks one, and its batch never does."""
+    return text.role == "query" and len(text.ids) <= SHARED_ROW
 
 
 def padded(length: int) -> int:
-    """The row length for a longer text. It keeps shapes few, and attention is fastest on multiples of 16."""
+    """The length at which a text with its own row is attended to.
+
+    It keeps shapes few, and attention is fastest on multiples of 16.
+    """
     step = 1 << max(4, length.bit_length() - 4)
     return -(-length // step) * step
 

@@ -15,6 +15,8 @@ from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
 
+MANIFEST = "manifest.json"
+
 _WANTED = ["*.json", "README.md", "*model.safetensors", "*.txt", "*.model"]
 _OTHER_FORMATS = ["onnx/*", "openvino/*"]
 
@@ -86,7 +88,7 @@ def checksums(folder: Path) -> dict[str, str]:
     """Of a compiled model's files. This hash is about as fast as reading them, so every start can check."""
     found = {}
     for path in folder.iterdir():
-        if path.suffix in (".blob", ".npy", ".npz"):
+        if path.name != MANIFEST:
             with path.open("rb") as file:
                 found[path.name] = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
     return found

@@ -4,35 +4,34 @@ import asyncio
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Sequence
-from itertools import islice, takewhile
+from itertools import islice
 
-from embed_service.models.engine import SHARED_ROW, Engine, Floats, Tokens, padded
+from embed_service.models.engine import SHARED_ROW, SHARED_ROWS, Engine, Floats, Tokens, padded, shares_rows
 
-# How many callers are searched for a text that fills the rest of a row.
+# How many callers are searched for texts that fill a batch.
 _LOOK_AHEAD = 16
+_SHARED = 0
+
+# Only texts of one kind share a batch: their engine, and `_SHARED` or their padded length.
+Kind = tuple[Engine, int]
 
 
 class Job:
     """One caller's texts."""
 
     def __init__(self, engine: Engine, texts: Sequence[Tokens]) -> None:
-        self.engine = engine
         self.texts = texts
         self.future: asyncio.Future[list[Floats]] = asyncio.get_running_loop().create_future()
         self.results: dict[int, Floats] = {}
         # Each waiting text's length and index, shortest first.
-        self.waiting = sorted((len(text), index) for index, text in enumerate(texts))
+        self.waiting: dict[Kind, list[tuple[int, int]]] = {}
+        for length, index in sorted((len(text.ids), index) for index, text in enumerate(texts)):
+            kind = engine, _SHARED if shares_rows(texts[index]) else padded(length)
+            self.waiting.setdefault(kind, []).append((length, index))
 
-    def best_fit(self, room: int) -> int:
-        """The index in `waiting` of the best text for `room` free tokens, or -1 if none fits.
-
-        An exact fit is best, then the longest text that leaves space for another.
-        """
-        longest = bisect_left(self.waiting, (room + 1, 0)) - 1
-        if longest < 1 or self.waiting[longest][0] == room:
-            return longest
-        leaving_room = bisect_left(self.waiting, (room - self.waiting[0][0] + 1, 0)) - 1
-        return leaving_room if leaving_room > 0 and room <= SHARED_ROW else longest
+    @property
+    def tokens(self) -> int:
+        return sum(length for texts in self.waiting.values() for length, _ in texts)
 
 
 # A text's job and its index there.
@@ -44,7 +43,7 @@ class Batch:
         self.engine = engine
         self.owners = [owner for row in rows for owner in row]
         self.rows = [[job.texts[index] for job, index in row] for row in rows]
-        self.tokens = sum(len(text) for row in self.rows for text in row)
+        self.tokens = sum(len(text.ids) for row in self.rows for text in row)
 
 
 class Lane:
@@ -58,43 +57,43 @@ class Lane:
 
     def add(self, job: Job) -> None:
         self._jobs.append(job)
-        self.tokens += sum(length for length, _ in job.waiting)
+        self.tokens += job.tokens
 
     def drop(self, job: Job) -> None:
         if job.waiting:
             self._jobs.remove(job)
-            self.tokens -= sum(length for length, _ in job.waiting)
-            job.waiting = []
+            self.tokens -= job.tokens
+            job.waiting = {}
 
-    def is_one_text(self) -> bool:
-        return len(self._jobs) == 1 and len(self._jobs[0].waiting) == 1
+    def is_one_row(self) -> bool:
+        if self.tokens <= SHARED_ROW:
+            return self.tokens > 0
+        return len(self._jobs) == 1 and len(self._jobs[0].texts) == 1
 
     def take(self, budget: int) -> Batch:
-        """At least one row, and more while they fit: shared rows, or long texts of one padded length."""
+        """The first job's longest text, and others of its kind up to about `budget` tokens."""
         first = self._jobs[0]
-        length = max(SHARED_ROW, padded(first.waiting[-1][0]))
-        # A long text joins only batches of its own padded length: more padding would change its vector.
-        shortest = 1 if length == SHARED_ROW else bisect_left(range(length), length, key=padded)
-        rows = (self._take_row(first.engine, shortest, length) for _ in range(max(1, budget // length)))
-        batch = Batch(first.engine, list(takewhile(bool, rows)))
+        engine, length = kind = next(reversed(first.waiting))
+        if length == _SHARED:
+            rooms = [SHARED_ROW] * min(SHARED_ROWS, max(1, budget // SHARED_ROW))
+        else:
+            rooms = [max(budget, length)]
+        rows = [row for room in rooms if (row := self._take_row(kind, room))]
         if first.waiting:
             self._jobs.rotate(-1)
-        return batch
+        return Batch(engine, rows)
 
-    def _take_row(self, engine: Engine, shortest: int, room: int) -> list[Owner]:
+    def _take_row(self, kind: Kind, room: int) -> list[Owner]:
         row = []
-        while room >= shortest and (owner := self._take_text(engine, shortest, room)):
-            row.append(owner)
-            room -= len(owner[0].texts[owner[1]])
-        return row
-
-    def _take_text(self, engine: Engine, shortest: int, room: int) -> Owner | None:
-        for job in islice(self._jobs, _LOOK_AHEAD):
-            place = job.best_fit(room)
-            if job.engine is engine and place >= 0 and job.waiting[place][0] >= shortest:
-                length, index = job.waiting.pop(place)
+        for job in list(islice(self._jobs, _LOOK_AHEAD)):
+            texts = job.waiting.get(kind, [])
+            while fitting := bisect_left(texts, (room + 1, 0)):
+                length, index = texts.pop(fitting - 1)
+                row.append((job, index))
+                room -= length
                 self.tokens -= length
-                if not job.waiting:
-                    self._jobs.remove(job)
-                return job, index
-        return None
+            if not texts:
+                job.waiting.pop(kind, None)
+            if not job.waiting:
+                self._jobs.remove(job)
+        return row

@@ -9,7 +9,7 @@ import numpy as np
 
 from chaja import Unavailable
 from embed_service.models.engine import Floats
-from embed_service.models.fast.engine import FastEngine
+from embed_service.models.fast.engine import FastEngine, load_fast
 from embed_service.models.fast.support import unsupported_reason
 from embed_service.models.scheduler import Scheduler
 from embed_service.models.spec import reranker_spec
@@ -54,7 +54,7 @@ class Reranker:
             spec = reranker_spec(self._settings)
             if reason := unsupported_reason(spec):
                 raise StartupError(f"the OpenVINO engine cannot run {spec.name}: {reason}")
-            engine, tokenizer = FastEngine.load(spec, self._settings), Tokenizer(spec)
+            engine, tokenizer = load_fast(spec, self._settings)
         except StartupError as error:
             log.error("no reranker (CHAJA_RERANKER): %s", error)
             raise

@@ -9,7 +9,7 @@ import numpy as np
 
 from embed_service.models.engine import Floats, Tokens
 from embed_service.models.spec import ModelSpec
-from embed_service.models.tokenizer import Tokenizer
+from embed_service.models.tokenizer import GeneralSplitter, Tokenizer
 
 FILE = Path(__file__).with_suffix(".toml")
 
@@ -47,14 +47,15 @@ def check_tokens(spec: ModelSpec, tokenizer: Tokenizer) -> list[Tokens]:
     return _encode(spec, tokenizer, check_texts())
 
 
-def calibration_tokens(spec: ModelSpec, tokenizer: Tokenizer) -> list[Tokens]:
+def calibration_tokens(spec: ModelSpec, splitter: GeneralSplitter) -> list[Tokens]:
     """Very short texts give the most extreme values, so most of these are a few random words."""
     texts, chance = _read("calibration"), random.Random(0)
     words = " ".join(texts).split()
     long = [" ".join(chance.sample(texts, count)) for count in (3, 3, 6, 6, 12, 40)]
     phrases = [" ".join(chance.sample(words, chance.randint(1, 3))) for _ in range(250)]
-    rare = [tokenizer.decode(chance.choices(range(tokenizer.vocabulary_size), k=3)) for _ in range(150)]
-    return _encode(spec, tokenizer, [*texts, *long, *phrases, *rare])
+    vocabulary = range(splitter.rules.get_vocab_size(with_added_tokens=False))
+    rare = [splitter.rules.decode(chance.choices(vocabulary, k=3)) for _ in range(150)]
+    return _encode(spec, Tokenizer(spec, splitter), [*texts, *long, *phrases, *rare])
 
 
 def _encode(spec: ModelSpec, tokenizer: Tokenizer, texts: list[str]) -> list[Tokens]:

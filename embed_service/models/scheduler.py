@@ -1,31 +1,26 @@
 """Shares the cores between callers.
 
-Whatever is waiting is batched, with no timer. A lone query runs at once on every core (a "wide" run), even
-while bulk work is running. A backlog runs one batch on each core, which gives more throughput.
+Whatever is waiting is batched, with no timer. Each core has a worker that runs one batch at a time, which
+gives the most throughput. One more worker runs a lone query on every core (a "wide" run), which answers it
+soonest, even while bulk work is running.
 """
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from chaja import ResourceExhausted
 from embed_service import metrics
-from embed_service.models.engine import BATCH_TOKENS, SHARED_ROW, Engine, Floats, Tokens
+from embed_service.models.engine import BATCH_TOKENS, SHARED_ROW, SHARED_ROWS, Engine, Floats, Tokens
 from embed_service.models.lanes import Batch, Job, Lane
 from embed_service.settings import Settings
 
 # However many queries wait, bulk work gets one token for every four of theirs.
 _BULK_SHARE = 1 / 4
-
-
-@dataclass(eq=False)
-class _Run:
-    lane: Lane
-    batch: Batch
-    wide: bool
+# In tokens. Below this, reading the weights takes much of a batch's time.
+_SMALLEST_BATCH = 192
 
 
 class Scheduler:
@@ -33,11 +28,17 @@ class Scheduler:
         self.threads = settings.threads
         self.queries = Lane("query", settings.query_queue_tokens)
         self.bulk = Lane("bulk", settings.bulk_queue_tokens)
-        self._changed = threading.Condition(threading.Lock())
-        self._running: list[_Run] = []
+        self._lock = threading.Lock()
+        # Where the wide worker (True) and the others (False) wait.
+        self._work_for = {wide: threading.Condition(self._lock) for wide in (True, False)}
+        # The lane of each batch that is running on one core.
+        self._running: list[Lane] = []
         self._owed_to_bulk = 0.0
         self._closed = False
-        self._workers = [threading.Thread(target=self._work, daemon=True) for _ in range(self.threads + 1)]
+        self._workers = [
+            threading.Thread(target=self._work, args=[wide], daemon=True)
+            for wide in [True] + [False] * self.threads
+        ]
         for lane in (self.queries, self.bulk):
             metrics.QUEUED_TOKENS.labels(lane.name).set_function(lambda lane=lane: lane.tokens)  # type: ignore[misc]
 
@@ -47,9 +48,10 @@ class Scheduler:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._changed:
+        with self._lock:
             self._closed = True
-            self._changed.notify_all()
+            for work in self._work_for.values():
+                work.notify_all()
         for worker in self._workers:
             worker.join()
 
@@ -63,69 +65,74 @@ class Scheduler:
         if not texts:
             return []
         job = Job(engine, texts)
-        with self._changed:
+        with self._lock:
             lane.add(job)
-            self._changed.notify()
+            self._wake()
         try:
             return await job.future
         finally:
-            with self._changed:
-                lane.drop(job)
+            if job.waiting:
+                with self._lock:
+                    lane.drop(job)
+                    self._wake()
 
-    def _work(self) -> None:
-        while run := self._wait_for_run():
-            batch = run.batch
+    def _work(self, wide: bool) -> None:
+        while taken := self._take(wide):
+            lane, batch = taken
             outcome: Floats | Exception
             try:
-                outcome = batch.engine.run(batch.rows, run.wide)
+                outcome = batch.engine.run(batch.rows, wide)
             except Exception as error:
                 outcome = error
-            with self._changed:
-                self._running.remove(run)
-            batch.owners[0][0].future.get_loop().call_soon_threadsafe(_deliver, run, outcome)
+            if not wide:
+                with self._lock:
+                    self._running.remove(lane)
+            batch.owners[0][0].future.get_loop().call_soon_threadsafe(_deliver, lane, batch, outcome)
 
-    def _wait_for_run(self) -> _Run | None:
-        with self._changed:
-            while not self._closed:
-                if run := self._next_run():
-                    self._running.append(run)
-                    if self.queries.tokens or self.bulk.tokens:
-                        self._changed.notify()
-                    return run
-                self._changed.wait()
-        return None
+    def _take(self, wide: bool) -> tuple[Lane, Batch] | None:
+        with self._lock:
+            while not (lane := self._lane_for(wide)) and not self._closed:
+                self._wake()
+                self._work_for[wide].wait()
+            if self._closed or not lane:
+                return None
+            if lane is self.queries:
+                batch = lane.take(SHARED_ROW if wide else SHARED_ROW * SHARED_ROWS)
+                self._owed_to_bulk += batch.tokens * _BULK_SHARE if self.bulk.tokens else 0
+            else:
+                # Batches shrink as the work runs out, so that the cores finish together.
+                batch = lane.take(min(BATCH_TOKENS, max(_SMALLEST_BATCH, lane.tokens // self.threads)))
+                self._owed_to_bulk = max(self._owed_to_bulk - batch.tokens, -BATCH_TOKENS)
+            if not wide:
+                self._running.append(lane)
+            self._wake()
+            return lane, batch
 
-    def _next_run(self) -> _Run | None:
-        queries, bulk = self.queries, self.bulk
-        wide = next((run for run in self._running if run.wide), None)
-        has_free_core = len(self._running) - bool(wide) < self.threads
-        serving_queries = any(run.lane is queries for run in self._running)
+    def _lane_for(self, wide: bool) -> Lane | None:
+        return self._wide_lane() if wide else self._narrow_lane()
 
-        if bulk.tokens and has_free_core and (not queries.tokens or self._owed_to_bulk > 0):
-            is_alone = not self._running and (bulk.tokens <= SHARED_ROW or bulk.is_one_text())
-            # Batches shrink as the work runs out, so that the cores finish together.
-            batch = bulk.take(min(BATCH_TOKENS, bulk.tokens // self.threads))
-            self._owed_to_bulk = max(self._owed_to_bulk - batch.tokens, -BATCH_TOKENS)
-            return _Run(bulk, batch, is_alone)
-        if not queries.tokens:
-            return None
-        is_few = queries.tokens <= SHARED_ROW or queries.is_one_text()
-        if not wide and not serving_queries and (is_few or not has_free_core):
-            return self._take_queries(wide=True)
-        # A few queries finish sooner behind a wide run of queries than on one core beside it.
-        if has_free_core and not (is_few and wide and wide.lane is queries):
-            return self._take_queries(wide=False)
-        return None
+    def _wide_lane(self) -> Lane | None:
+        """Queries, unless they already keep half the cores busy. Or one row of bulk work, if all are idle."""
+        if self.queries.tokens:
+            return self.queries if 2 * self._running.count(self.queries) < self.threads else None
+        return self.bulk if self.bulk.is_one_row() and not self._running else None
 
-    def _take_queries(self, wide: bool) -> _Run:
-        batch = self.queries.take(SHARED_ROW)
-        if self.bulk.tokens:
-            self._owed_to_bulk += batch.tokens * _BULK_SHARE
-        return _Run(self.queries, batch, wide)
+    def _narrow_lane(self) -> Lane | None:
+        """The lane whose turn it is. One row of queries is left to the wide worker."""
+        has_queries = self.queries.tokens and not self.queries.is_one_row()
+        has_bulk = self.bulk.tokens and self._wide_lane() is not self.bulk
+        if has_bulk and (self._owed_to_bulk > 0 or not has_queries):
+            return self.bulk
+        return self.queries if has_queries else None
+
+    def _wake(self) -> None:
+        for wide, work in self._work_for.items():
+            if self._lane_for(wide):
+                work.notify()
 
 
-def _deliver(run: _Run, outcome: Floats | Exception) -> None:
-    for place, (job, index) in enumerate(run.batch.owners):
+def _deliver(lane: Lane, batch: Batch, outcome: Floats | Exception) -> None:
+    for place, (job, index) in enumerate(batch.owners):
         if job.future.done():
             continue
         if isinstance(outcome, Exception):
@@ -135,5 +142,5 @@ def _deliver(run: _Run, outcome: Floats | Exception) -> None:
         job.results[index] = np.array(outcome[place])
         if len(job.results) == len(job.texts):
             job.future.set_result([job.results[index] for index in range(len(job.texts))])
-    metrics.BATCH_TEXTS.observe(len(run.batch.owners))
-    metrics.TOKENS.labels(run.lane.name).inc(run.batch.tokens)
+    metrics.BATCH_TEXTS.observe(len(batch.owners))
+    metrics.TOKENS.labels(lane.name).inc(batch.tokens)

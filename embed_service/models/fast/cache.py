@@ -13,7 +13,8 @@ import numpy as np
 import openvino as ov
 from filelock import FileLock
 
-from embed_service.models.fast.runtime import Shape, core
+from embed_service.models.fast.rows import Shape
+from embed_service.models.fast.runtime import core
 from embed_service.models.files import digest
 from embed_service.models.spec import ModelSpec
 from embed_service.settings import Settings

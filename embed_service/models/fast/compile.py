@@ -8,22 +8,23 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 import openvino as ov
-from numpy.typing import NDArray
 
 from embed_service.models import samples
-from embed_service.models.engine import Floats, Tokens
+from embed_service.models.engine import Floats, Row, Tokens
 from embed_service.models.fast import graph, kernels, quantize
 from embed_service.models.fast.layouts import ImageLayout, Layout, Linear, MatrixLayout
-from embed_service.models.fast.rows import lay_out
-from embed_service.models.fast.runtime import OuterLayers, Runner, Shape, blob_name, core, options
-from embed_service.models.fast.weights import Weights, load_weights
-from embed_service.models.files import checksums, remember
+from embed_service.models.fast.rows import Shape, pack
+from embed_service.models.fast.runtime import OuterLayers, Runner, blob_name, core, options
+from embed_service.models.fast.weights import Tables, Weights, load_weights
+from embed_service.models.fast.words import WordTable, save_words
+from embed_service.models.files import MANIFEST, checksums, read_json, remember
+from embed_service.models.pieces import save_pieces
 from embed_service.models.spec import ModelSpec
-from embed_service.models.tokenizer import Tokenizer
+from embed_service.models.tokenizer import GeneralSplitter, Tokenizer
 from embed_service.settings import Precision
 
 # For a cross-encoder, whose logits span about 20.
@@ -36,9 +37,10 @@ def compile_model(
 ) -> Iterator[str]:
     """Fills the folder, and yields a line of progress before each step."""
     yield "reading the weights"
-    weights, tokenizer = load_weights(spec), Tokenizer(spec)
-    tables = weights.tables | _compact_word_table(weights.tables["words"], tokenizer)
-    checks = samples.check_tokens(spec, tokenizer)
+    weights, splitter = load_weights(spec), GeneralSplitter.load(spec)
+    save_words(weights.words, folder)
+    tables = weights.tables._replace(words=WordTable(folder, weights.words.shape[1]))
+    checks = samples.check_tokens(spec, Tokenizer(spec, splitter))
 
     def compiled(
         linears: Sequence[Linear],
@@ -49,16 +51,12 @@ def compile_model(
         model = graph.build(weights, linears, layout, shape)
         return core().compile_model(model, "CPU", options(threads, floats=floats))
 
-    def results(
-        model: ov.CompiledModel, outer_layers: OuterLayers, rows: Sequence[Sequence[Tokens]]
-    ) -> Floats:
-        runner = Runner(model, outer_layers)
-        return np.concatenate([runner.run([row]) for row in rows])
+    def results(model: ov.CompiledModel, tables: Tables, batches: Sequence[Row]) -> Floats:
+        runner = Runner(model, OuterLayers(tables, spec.pooling, weights.head))
+        return np.concatenate([runner.run([texts]) for texts in batches])
 
     exact = [Linear(*linear) for linear in weights.linears]
-    reference = results(
-        compiled(exact), OuterLayers(weights.tables, spec.pooling, weights.head), _pack_rows(checks)
-    )
+    reference = results(compiled(exact), weights.tables, _batches(checks))
 
     def int8_layout() -> type[Layout] | None:
         """Asks one layer with made-up ranges, so that a CPU without int8 kernels calibrates nothing."""
@@ -76,7 +74,7 @@ def compile_model(
             return list(map(quantize.int8_weights, weights.linears)), MatrixLayout
         if not (layout := int8_layout()):
             return None
-        seen = _calibrate(weights, samples.calibration_tokens(spec, tokenizer), threads)
+        seen = _calibrate(weights, samples.calibration_tokens(spec, splitter), threads)
         return [quantize.int8(layer, seen[i], i % 4 == 3) for i, layer in enumerate(weights.linears)], layout
 
     for precision, floats in _precisions_to_try(start):
@@ -87,9 +85,7 @@ def compile_model(
         linears, layout = parts
         try:
             model = compiled(linears, layout, floats=floats)
-            found = results(
-                model, OuterLayers(tables, spec.pooling, weights.head), [[each] for each in checks]
-            )
+            found = results(model, tables, _batches(checks))
         except RuntimeError:
             # A CPU can report bf16 and still lack a kernel for one operation.
             if floats == "f32":
@@ -111,11 +107,15 @@ def compile_model(
     # Each fixed shape holds its own copy of the weights, which is small enough only in int8.
     for shape in shapes if precision == "int8" else []:
         (folder / blob_name(shape)).write_bytes(compiled(linears, layout, shape).export_model().getvalue())
-    for name, table in tables.items():
-        np.save(folder / f"{name}.npy", table)
-    np.savez(folder / "head.npz", *(values for step in weights.head for values in step))
+    np.savez(
+        folder / "outer.npz",
+        tables.positions,
+        tables.types,
+        *(values for step in weights.head for values in step),
+    )
+    save_pieces(read_json(spec.folder / "tokenizer.json"), folder)
     manifest = {"precision": precision, "floats": floats, "checksums": checksums(folder)}
-    remember(folder / "manifest.json", manifest)
+    remember(folder / MANIFEST, manifest)
 
 
 def _precisions_to_try(start: Precision) -> list[tuple[Precision, str]]:
@@ -126,18 +126,12 @@ def _precisions_to_try(start: Precision) -> list[tuple[Precision, str]]:
     return [("int8", "bf16"), *steps] if start == "int8" and has_bf16 else steps
 
 
-def _compact_word_table(words: Floats, tokenizer: Tokenizer) -> dict[str, NDArray[Any]]:
-    """Sorted by token text, so that the memory map loads only the pages of the alphabets in use."""
-    order = sorted(range(len(words)), key=lambda token: tokenizer.decode([token]))
-    return {"words": words.astype(np.float16)[order], "word_rows": np.argsort(order)}
-
-
 def _calibrate(weights: Weights, texts: Sequence[Tokens], threads: int) -> list[quantize.ChannelStatistics]:
     probe = core().compile_model(graph.build_probe(weights), "CPU", options(threads))
     lows, highs, sums = [], [], []
-    for row in _pack_rows(texts):
-        outputs = probe(lay_out([row], sum(map(len, row)), weights.tables).tensors, share_outputs=True)
-        layers = [outputs[index] for index in range(len(weights.linears))]
+    for batch in _batches(sorted(texts, key=len)):
+        outputs = probe(pack(batch, weights.tables).tensors, share_outputs=True)
+        layers = [outputs[index][: sum(map(len, batch))] for index in range(len(weights.linears))]
         lows.append([layer.min(axis=0) for layer in layers])
         highs.append([layer.max(axis=0) for layer in layers])
         sums.append([layer.sum(axis=0) for layer in layers])
@@ -148,13 +142,13 @@ def _calibrate(weights: Weights, texts: Sequence[Tokens], threads: int) -> list[
     ]
 
 
-def _pack_rows(texts: Sequence[Tokens], length: int = 128) -> list[list[Tokens]]:
-    rows: list[list[Tokens]] = []
+def _batches(texts: Sequence[Tokens], tokens: int = 128) -> list[list[Tokens]]:
+    batches: list[list[Tokens]] = []
     for text in texts:
-        if not rows or sum(map(len, rows[-1])) + len(text) > length:
-            rows.append([])
-        rows[-1].append(text)
-    return rows
+        if not batches or sum(map(len, batches[-1])) + len(text) > tokens:
+            batches.append([])
+        batches[-1].append(text)
+    return batches
 
 
 def _compare_with_fp32(spec: ModelSpec, results: Floats, reference: Floats) -> tuple[bool, str]:

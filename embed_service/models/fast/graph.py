@@ -1,7 +1,7 @@
 """The encoder as an OpenVINO graph.
 
-It takes looked-up embeddings [rows, length, width] and an additive attention mask [rows, 1, length, length],
-and gives [tokens, width].
+It takes looked-up embeddings [tokens, width] and an additive attention mask, and gives [tokens, width].
+`rows.py` makes the inputs.
 """
 
 from collections.abc import Sequence
@@ -10,8 +10,8 @@ import numpy as np
 import openvino as ov
 import openvino.opset13 as op
 
-from embed_service.models.fast.layouts import Layout, Linear, MatrixLayout, Node
-from embed_service.models.fast.runtime import Shape
+from embed_service.models.fast.layouts import Layout, Linear, MatrixLayout, Node, Packing
+from embed_service.models.fast.rows import Shape
 from embed_service.models.fast.weights import Weights
 
 
@@ -31,10 +31,16 @@ def build_probe(weights: Weights) -> ov.Model:
 def _encoder(
     weights: Weights, linears: Sequence[Linear], kind: type[Layout], shape: Shape | None
 ) -> tuple[list[Node], Node, list[Node]]:
-    rows, length = shape or (-1, -1)
-    embeddings = op.parameter([rows, length, len(weights.norms[0].weight)], np.float32)
-    mask = op.parameter([rows, 1, length, length], np.float32)
-    layout = kind(embeddings, mask, weights.heads, weights.epsilon)
+    width = len(weights.norms[0].weight)
+    if shape:
+        rows, length = shape
+        inputs = [
+            op.parameter(size, np.float32) for size in ([rows * length, width], [rows, 1, length, length])
+        ]
+    else:
+        inputs = [op.parameter(size, np.float32) for size in ([-1, width], [-1, 1, 1, -1])]
+        inputs += [op.parameter(size, np.int32) for size in ([-1, -1], [-1])]
+    layout = kind(inputs[0], inputs[1], shape or Packing(*inputs[2:]), weights.heads, weights.epsilon)
     layers, norms, probes = iter(linears), iter(weights.norms), []
 
     def linear(x: Node, parts: int = 1) -> list[Node]:
@@ -48,4 +54,4 @@ def _encoder(
         [expanded] = linear(hidden)
         [contracted] = linear(op.gelu(expanded, "erf"))
         hidden = layout.norm(op.add(contracted, hidden), next(norms))
-    return [embeddings, mask], layout.leave(hidden), probes
+    return inputs, layout.leave(hidden), probes

@@ -9,6 +9,7 @@ import openvino.opset13 as op
 from numpy.typing import NDArray
 
 from embed_service.models.engine import Floats
+from embed_service.models.fast.rows import Shape
 from embed_service.models.fast.weights import Affine
 
 Node = Any
@@ -26,13 +27,26 @@ class Linear:
     input_range: tuple[Floats, Floats] | None = None
 
 
+@dataclass(frozen=True)
+class Packing:
+    """Tokens lie end to end, so that no product is spent on padding. Only attention needs them in rows."""
+
+    # [rows, length]: the token at each place. Padding repeats any token.
+    spread: Node
+    # [tokens]: each token's place, counted through all rows.
+    collect: Node
+
+
 class Layout(ABC):
     # The axes that come after the channel axis.
     _trailing: tuple[int, ...]
 
-    def __init__(self, embeddings: Node, mask: Node, heads: int, epsilon: float) -> None:
-        self._embeddings, self._mask, self._heads, self._epsilon = embeddings, mask, heads, epsilon
-        self._width: int = embeddings.partial_shape[2].get_length()
+    def __init__(
+        self, embeddings: Node, mask: Node, rows: Shape | Packing, heads: int, epsilon: float
+    ) -> None:
+        self._embeddings, self._mask, self._rows = embeddings, mask, rows
+        self._heads, self._epsilon = heads, epsilon
+        self._width: int = embeddings.partial_shape[1].get_length()
 
     @abstractmethod
     def enter(self) -> Node: ...
@@ -64,6 +78,16 @@ class Layout(ABC):
             outputs.append(op.add(self._product(x, weight), self._per_channel(layer.bias[part])))
         return outputs
 
+    def _to_rows(self, x: Node) -> Node:
+        """[tokens, channels] to [rows, length, channels]."""
+        if isinstance(self._rows, Packing):
+            return op.gather(x, self._rows.spread, np.array(0))
+        return _reshape(x, [*self._rows, self._width])
+
+    def _from_rows(self, x: Node) -> Node:
+        x = _reshape(x, [-1, self._width])
+        return op.gather(x, self._rows.collect, np.array(0)) if isinstance(self._rows, Packing) else x
+
     def _quantize(self, x: Node, low: Floats, high: Floats) -> Node:
         return op.fake_quantize(x, self._per_channel(low), self._per_channel(high), _LOWEST, _HIGHEST, 256)
 
@@ -80,18 +104,16 @@ class MatrixLayout(Layout):
     _trailing = ()
 
     def enter(self) -> Node:
-        return _reshape(self._embeddings, [-1, self._width])
+        return self._embeddings
 
     def leave(self, x: Node) -> Node:
         return x
 
     def attend(self, query: Node, key: Node, value: Node) -> Node:
-        rows_and_length = op.gather(op.shape_of(self._embeddings), np.array([0, 1]), np.array(0))
-        split = op.concat([rows_and_length, np.array([self._heads, self._width // self._heads])], 0)
-        swap = [0, 2, 1, 3]
-        query, key, value = (_transpose(op.reshape(x, split, False), swap) for x in (query, key, value))
+        split, swap = [0, 0, self._heads, self._width // self._heads], [0, 2, 1, 3]
+        query, key, value = (_transpose(_reshape(self._to_rows(x), split), swap) for x in (query, key, value))
         shares = op.softmax(op.add(op.matmul(query, key, False, True), self._mask), 3)
-        return _reshape(_transpose(op.matmul(shares, value, False, False), swap), [-1, self._width])
+        return self._from_rows(_transpose(op.matmul(shares, value, False, False), swap))
 
     def _standardise(self, x: Node) -> Node:
         return op.mvn(x, np.array([-1]), True, self._epsilon, "inside_sqrt")
@@ -116,10 +138,10 @@ class ImageLayout(Layout):
     _trailing = (2, 3)
 
     def enter(self) -> Node:
-        return _transpose(_reshape(self._embeddings, [0, 1, -1, self._width]), [0, 3, 1, 2])
+        return _transpose(_reshape(self._to_rows(self._embeddings), [0, 1, -1, self._width]), [0, 3, 1, 2])
 
     def leave(self, x: Node) -> Node:
-        return _reshape(_transpose(x, [0, 2, 3, 1]), [-1, self._width])
+        return self._from_rows(_transpose(x, [0, 2, 3, 1]))
 
     def attend(self, query: Node, key: Node, value: Node) -> Node:
         split = [0, self._heads, self._width // self._heads, -1]

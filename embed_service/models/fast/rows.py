@@ -1,55 +1,69 @@
 """Rows of texts into a graph's inputs, and its output into one result for each text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from embed_service.models.engine import Floats, Row
-from embed_service.models.fast.weights import Affine
+from embed_service.models.engine import Floats, Row, Tokens, padded
+from embed_service.models.fast.weights import Affine, Tables
 
-Tables = Mapping[str, NDArray[Any]]
+# (rows, tokens in a row) of a graph that is compiled for one shape.
+Shape = tuple[int, int]
 
 _MASKED = np.float32(-1e9)
+# OpenVINO builds and keeps about 1 MB of kernels for every number of tokens that it meets.
+_TOKEN_STEP = 32
 
 
 @dataclass(frozen=True)
 class Inputs:
-    tensors: list[Floats]
+    tensors: list[NDArray[Any]]
     # Each text's first token and the one after its last, counted through all rows.
     spans: list[tuple[int, int]]
 
 
-def longest(rows: Sequence[Row]) -> int:
-    return max(sum(map(len, row)) for row in rows)
-
-
-def lay_out(rows: Sequence[Row], length: int, tables: Tables) -> Inputs:
-    """A text attends only to itself and counts positions from its own start."""
-    ids: list[int] = []
-    types: list[int] = []
-    positions: list[int] = []
+def lay_out(rows: Sequence[Row], shape: Shape, tables: Tables) -> Inputs:
+    """For a fixed shape. Texts share rows, and the mask lets each attend only to itself."""
+    count, length = shape
+    mask = np.full((count, 1, length, length), _MASKED)
     spans = []
-    mask = np.full((len(rows), 1, length, length), _MASKED)
     for index, row in enumerate(rows):
-        used = 0
+        start = 0
         for text in row:
-            size = len(text.ids)
-            spans.append((len(ids), len(ids) + size))
-            ids += text.ids
-            types += text.types
-            positions += range(size)
-            mask[index, 0, used : used + size, used : used + size] = 0
-            used += size
-        for column in (ids, types, positions):
-            column.extend([0] * (length - used))
-    embeddings = tables["words"].take(tables["word_rows"].take(ids), axis=0).astype(np.float32)
-    embeddings += tables["positions"].take(positions, axis=0)
+            end = start + len(text.ids)
+            mask[index, 0, start:end, start:end] = 0
+            spans.append((index * length + start, index * length + end))
+            start = end
+    texts = [text for row in rows for text in row]
+    return Inputs([_look_up(texts, spans, count * length, tables), mask], spans)
+
+
+def pack(texts: Sequence[Tokens], tables: Tables) -> Inputs:
+    """For the dynamic graph. Texts lie end to end, and each has a row of its own in attention."""
+    sizes = list(map(len, texts))
+    spans = list(pairwise(accumulate(sizes, initial=0)))
+    used = np.arange(padded(max(sizes))) < np.array(sizes)[:, None]
+    places = np.flatnonzero(used)
+    collect = np.zeros(-(-len(places) // _TOKEN_STEP) * _TOKEN_STEP, np.int32)
+    collect[: len(places)] = places
+    spread = (used.cumsum(dtype=np.int32) - 1).reshape(used.shape)
+    mask = ~used[:, None, None] * _MASKED
+    return Inputs([_look_up(texts, spans, len(collect), tables), mask, spread, collect], spans)
+
+
+def _look_up(texts: Sequence[Tokens], spans: Sequence[tuple[int, int]], size: int, tables: Tables) -> Floats:
+    ids, types, positions = [0] * size, [0] * size, [0] * size
+    for text, (start, end) in zip(texts, spans, strict=True):
+        ids[start:end], types[start:end], positions[start:end] = text.ids, text.types, range(end - start)
+    embeddings = tables.words(ids)
+    embeddings += tables.positions.take(positions, axis=0)
     # Models with one token type ignore the tokenizer's second.
-    embeddings += tables["types"].take(types, axis=0, mode="clip")
-    return Inputs([embeddings.reshape(len(rows), length, -1), mask], spans)
+    embeddings += tables.types.take(types, axis=0, mode="clip") if any(types) else tables.types[0]
+    return embeddings
 
 
 def pool(tokens: Floats, inputs: Inputs, pooling: str, head: Sequence[Affine]) -> Floats:

@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import openvino as ov
 
 from embed_service.cpu import visible_cores
-from embed_service.models.engine import Floats, Row, padded
-from embed_service.models.fast.rows import Tables, lay_out, longest, pool
-from embed_service.models.fast.weights import Affine
-
-# (rows, tokens in a row). A graph compiled for a fixed shape runs faster than a dynamic one.
-Shape = tuple[int, int]
+from embed_service.models.engine import Floats, Row
+from embed_service.models.fast.rows import Shape, lay_out, pack, pool
+from embed_service.models.fast.weights import Affine, Tables
 
 
 @cache
@@ -55,26 +53,32 @@ class Runner:
         self,
         compiled: ov.CompiledModel,
         outer_layers: OuterLayers,
-        length: int | None = None,
+        shape: Shape | None = None,
         blob: object = None,
     ) -> None:
         # An imported graph points into the blob's memory, so the blob must stay alive.
         self._blob = blob
         self._compiled = compiled
         self._outer_layers = outer_layers
-        self._length = length
+        self._shape = shape
+        self._has_streams = compiled.get_property("NUM_STREAMS") != 1
         self._idle: SimpleQueue[ov.InferRequest] = SimpleQueue()
 
     def run(self, rows: Sequence[Row]) -> Floats:
-        length = self._length or padded(longest(rows))
-        inputs = lay_out(rows, length, self._outer_layers.tables)
+        tables = self._outer_layers.tables
+        inputs = lay_out(rows, self._shape, tables) if self._shape else pack(list(chain(*rows)), tables)
         try:
             request = self._idle.get_nowait()
         except Empty:
             request = self._compiled.create_infer_request()
         for index, values in enumerate(inputs.tensors):
             request.set_input_tensor(index, ov.Tensor(values, shared_memory=True))
-        request.infer(share_outputs=True)
+        if self._has_streams:
+            # `infer` would tie each calling thread to one stream, and two that shared one would take turns.
+            request.start_async()
+            request.wait()
+        else:
+            request.infer(share_outputs=True)
         results = pool(
             request.get_output_tensor().data, inputs, self._outer_layers.pooling, self._outer_layers.head
         )

@@ -1,10 +1,10 @@
 """A model's weights, arranged as the graph uses them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from embed_service.models.engine import Floats
@@ -17,12 +17,20 @@ class Affine(NamedTuple):
     bias: Floats
 
 
+class Tables(NamedTuple):
+    """The embeddings that are looked up and added before the first layer."""
+
+    words: Callable[[Sequence[int]], Floats]
+    positions: Floats
+    types: Floats
+
+
 @dataclass(frozen=True)
 class Weights:
     heads: int
     epsilon: float
-    # The look-up tables "words", "positions" and "types", and each token's row of the first, "word_rows".
-    tables: dict[str, NDArray[Any]]
+    words: Floats
+    tables: Tables
     # One after the look-up, then two for each layer.
     norms: list[Affine]
     # Four for each layer: query, key and value stacked; attention output; expansion; contraction.
@@ -60,13 +68,12 @@ def load_weights(spec: ModelSpec) -> Weights:
         ]
         norms += [affine(f"{layer}.attention.output.LayerNorm"), affine(f"{layer}.output.LayerNorm")]
     words = tensors["embeddings.word_embeddings.weight"]
-    tables: dict[str, NDArray[Any]] = {
-        "words": words,
-        "word_rows": np.arange(len(words)),
-        "positions": tensors["embeddings.position_embeddings.weight"][first_position(config) :],
-        "types": tensors["embeddings.token_type_embeddings.weight"],
-    }
+    tables = Tables(
+        lambda ids: words.take(ids, axis=0),
+        tensors["embeddings.position_embeddings.weight"][first_position(config) :],
+        tensors["embeddings.token_type_embeddings.weight"],
+    )
     is_bert = config["model_type"] == "bert"
     head_names = ("pooler.dense", "classifier") if is_bert else ("classifier.dense", "classifier.out_proj")
     head = [affine(name) for name in head_names] if spec.pooling == "score" else []
-    return Weights(heads, config.get("layer_norm_eps", 1e-12), tables, norms, linears, head)
+    return Weights(heads, config.get("layer_norm_eps", 1e-12), words, tables, norms, linears, head)

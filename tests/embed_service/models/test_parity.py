@@ -54,13 +54,14 @@ async def test_a_saved_model_keeps_its_own_prompts(toy):
         assert_parity(await embedder.embed(TEXTS, "passage"), expected.encode_document(TEXTS))
 
 
+@pytest.mark.parametrize("shape", [None, (3, 192)])
 @pytest.mark.parametrize("layout", [MatrixLayout, ImageLayout])
-def test_each_layout_is_exact_in_fp32_with_texts_sharing_a_row(toy, layout):
+def test_each_layout_is_exact_in_fp32_with_texts_sharing_a_batch(toy, layout, shape):
     spec = embedder_spec(Settings(model=str(toy)))
     weights, tokens = load_weights(spec), Tokenizer(spec).encode(TEXTS[:6], "query")
-    model = graph.build(weights, [Linear(*linear) for linear in weights.linears], layout)
+    model = graph.build(weights, [Linear(*linear) for linear in weights.linears], layout, shape)
     runner = Runner(
-        core().compile_model(model, "CPU", options(1)), OuterLayers(weights.tables, spec.pooling, [])
+        core().compile_model(model, "CPU", options(1)), OuterLayers(weights.tables, spec.pooling, []), shape
     )
     expected = reference(toy).encode_query(TEXTS[:6], normalize_embeddings=True)
     np.testing.assert_allclose(runner.run([tokens[:4], tokens[4:]]), expected, atol=1e-4)

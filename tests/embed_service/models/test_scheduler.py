@@ -122,3 +122,18 @@ async def test_the_cache_is_bounded_and_keeps_roles_apart(toy):
         for text, role in [("a", "query"), ("a", "passage"), ("b", "query"), ("a", "query")]:
             await embedder.embed([text], role)
     assert engine.texts == ["a", "a", "b", "a"]
+
+
+async def test_many_cores_all_get_work_and_every_text_runs_once(toy):
+    chance = random.Random(1)
+    texts = [f"{number} " + "word " * chance.choice([1, 9, 40, 44, 100, 300]) for number in range(120)]
+    with loaded(toy, threads=5) as embedder:
+        engine = Watched(embedder)
+        calls = [start(embedder, texts[:80], "passage"), start(embedder, texts[80:100], "query")]
+        await until(lambda: len(engine.batches) == 5)
+        calls += [start(embedder, [text], "query") for text in texts[100:]]
+        await until(lambda: len(engine.batches) == 6)
+        engine.open.set()
+        await asyncio.gather(*calls)
+    assert sorted(engine.texts) == sorted(texts)
+    assert embedder.scheduler.bulk.tokens == embedder.scheduler.queries.tokens == 0
