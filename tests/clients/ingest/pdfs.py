@@ -1,4 +1,4 @@
-"""Korean PDFs written by hand, so that a test chooses the order in which they store their text."""
+"""Korean PDFs built in code, so that a test chooses the order in which they store their text."""
 
 SIZE = 10
 
