@@ -18,8 +18,9 @@ from orchestrator.reply import Reply
 log = logging.getLogger(__name__)
 
 _REPLY_WAITS_SECONDS = 1
-# Bounds the memory that follow-ups take while the store is down.
+# Bounds the memory that follow-ups take while the store is down. Alerts have room kept for them.
 _MOST_WAITING = 1_000
+_MOST_WAITING_WITH_ALERTS = 2_000
 # An alert outlasts this much of a store's outage. A deletion must be remembered for longer.
 _ALERT_SECONDS = 1_800
 _RETRY_SECONDS = 5
@@ -59,7 +60,11 @@ async def store_alone(
                     return None
             await asyncio.sleep(_RETRY_SECONDS)
 
-    if (_is_listed(config, reply) or _is_sent(config, reply)) and len(desk.tasks) < _MOST_WAITING:
+    if not (_is_listed(config, reply) or _is_sent(config, reply)):
+        return
+    if len(desk.tasks) >= (_MOST_WAITING_WITH_ALERTS if outcomes.is_alert(reply) else _MOST_WAITING):
+        log.error("too much waits for the store: the follow-up of a reply (%s) is dropped", reply.reason)
+    else:
         await asyncio.wait([desk.tasks.start(keep_trying(), must_finish=True)], timeout=_REPLY_WAITS_SECONDS)
 
 
