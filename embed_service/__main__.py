@@ -1,10 +1,12 @@
 """Starts the embedding service. The port opens once it can answer."""
 
+import asyncio
 import gc
 import logging
 import sys
 from contextlib import AsyncExitStack
 
+from embed_service import memory
 from embed_service.metrics.server import serving_metrics
 from embed_service.models.embedder import Embedder
 from embed_service.models.reranker import Reranker
@@ -47,6 +49,7 @@ async def serve(settings: Settings) -> None:
 
         # Everything loaded so far lives until exit, so collecting it would only pause calls.
         gc.freeze()
+        stack.callback(asyncio.create_task(memory.keep_giving_back()).cancel)
         stop = process.stop_requested()
         methods = methods_by_name(embedder, searcher, store)
         address = await stack.enter_async_context(listening(methods, settings))

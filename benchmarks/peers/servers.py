@@ -33,7 +33,8 @@ _ENVIRONMENT = clean_environment(
 
 
 class Server:
-    def __init__(self, name, command, cwd=None):
+    def __init__(self, name, command, cwd=None, environment=_ENVIRONMENT):
+        self._environment = environment
         self.name, self.port = name, free_port()
         self._command, self._cwd = [str(part).replace("{port}", str(self.port)) for part in command], cwd
 
@@ -42,7 +43,7 @@ class Server:
         started = time.perf_counter()
         with tempfile.TemporaryFile("w+") as log:
             self.process = psutil.Popen(
-                self._command, cwd=self._cwd, env=_ENVIRONMENT, stdout=log, stderr=log
+                self._command, cwd=self._cwd, env=self._environment, stdout=log, stderr=log
             )
             while self.process.poll() is None:
                 with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
@@ -92,7 +93,7 @@ class Infinity(Server):
 
 def chaja(model, data_dir):
     options = ["--model", model, "--data-dir", data_dir, "--grpc-port", "{port}"]
-    return GrpcServer("Chaja", [sys.executable, "-m", "embed_service", *options])
+    return GrpcServer("Chaja", [sys.executable, "-m", "embed_service", *options], None, clean_environment())
 
 
 def peer(name, home, texts):

@@ -130,7 +130,7 @@ def _check_access(headers: dict[str, Any], needed: Access, settings: Settings) -
     if access is Access.NONE:
         raise _NoKey("the API key is missing or wrong; send it as `authorization: Bearer KEY`")
     if access < needed:
-        raise AccessDenied("the read-only key may only embed, search, rank and suggest")
+        raise AccessDenied("the read-only key may only embed, search, rank, suggest and list keys")
 
 
 def _status_of(error: Exception) -> tuple[grpc.StatusCode, str]:

@@ -1,6 +1,5 @@
 """Embedded Chroma. Each index has a folder of its own, as deleting that is the only way to erase vectors."""
 
-import ctypes
 import logging
 import os
 import shutil
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from chaja import Role
+from embed_service import memory
 from embed_service.storage.hnsw.chroma import CONFIGURATION, PREFIX, ROLES, Chroma, client_settings
 
 log = logging.getLogger(__name__)
@@ -110,8 +110,7 @@ class Folder(Chroma):
         if opened := self._open.pop(name, None):
             opened.client.close()
             # Each client has new threads, so glibc would keep the memory that the old ones freed.
-            if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-                trim(0)
+            memory.give_back()
 
 
 def _graph_files(path: Path) -> str:
