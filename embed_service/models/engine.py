@@ -33,7 +33,7 @@ SHARED_ROW = 48
 SHARED_ROWS = 2
 # Other texts run on a graph that takes any shape. Their batch is large enough to spread the cost of changing
 # shape and reading the weights, and small enough to free its core soon.
-BATCH_TOKENS = 1_024
+BATCH_TOKENS = 992
 
 
 def shares_rows(text: Tokens) -> bool:

@@ -5,8 +5,8 @@ words, because the two libraries treat odd Unicode differently.
 """
 
 import json
-from collections.abc import Iterator
-from itertools import accumulate, groupby
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -37,22 +37,25 @@ class Pieces:
         self._unknown = self._model.id_to_piece(self._model.unk_id())
 
     def ids(self, texts: list[str]) -> list[list[int]]:
-        found = []
-        for words in self.rules.encode_batch(texts, add_special_tokens=False):
-            ids: list[int] = []
-            for run in self._runs(words):
-                ids += self._model.encode(run) if isinstance(run, str) else [run]
-            found.append(ids)
-        return found
+        runs = [list(self._runs(words)) for words in self.rules.encode_batch(texts, add_special_tokens=False)]
+        found = self._search(chain(*runs), int)
+        return [list(chain(*(next(found) if isinstance(run, str) else [run] for run in own))) for own in runs]
 
     def ends(self, text: str) -> list[int]:
         [words] = self.rules.encode_batch([text], add_special_tokens=False)
         [letters] = self._letters.encode_batch([text], add_special_tokens=False)
-        sizes: list[int] = []
-        for run in self._runs(words):
-            sizes += map(len, self._model.encode(run, out_type=str)) if isinstance(run, str) else [1]
-        offsets = letters.offsets
+        runs, offsets = list(self._runs(words)), letters.offsets
+        found = self._search(runs, str)
+        sizes = chain(*(map(len, next(found)) if isinstance(run, str) else [1] for run in runs))
         return [offsets[count - 1][1] for count in accumulate(sizes)]
+
+    def _search(self, runs: Iterable[str | int], kind: Any) -> Iterator[Any]:
+        """Each text's pieces, in one call: after every call, this thread waits for the interpreter."""
+        texts = [run for run in runs if isinstance(run, str)]
+        # A call with a list starts a thread, which a lone query should not wait for.
+        if len(texts) == 1:
+            return iter([self._model.encode(texts[0], out_type=kind)])
+        return iter(self._model.encode(texts, out_type=kind, num_threads=1) if texts else [])
 
     def _runs(self, words: tokenizers.Encoding) -> Iterator[str | int]:
         """Each special token's id, and the normalised text between them in runs of a few words."""

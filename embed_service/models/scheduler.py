@@ -7,6 +7,7 @@ soonest, even while bulk work is running.
 
 import threading
 from collections.abc import Sequence
+from operator import countOf
 from typing import Self
 
 import numpy as np
@@ -31,8 +32,8 @@ class Scheduler:
         self._lock = threading.Lock()
         # Where the wide worker (True) and the others (False) wait.
         self._work_for = {wide: threading.Condition(self._lock) for wide in (True, False)}
-        # The lane of each batch that is running on one core.
-        self._running: list[Lane] = []
+        # The batches that are running on one core each.
+        self._running: dict[Batch, Lane] = {}
         self._owed_to_bulk = 0.0
         self._closed = False
         self._workers = [
@@ -86,7 +87,7 @@ class Scheduler:
                 outcome = error
             if not wide:
                 with self._lock:
-                    self._running.remove(lane)
+                    del self._running[batch]
             batch.owners[0][0].future.get_loop().call_soon_threadsafe(_deliver, lane, batch, outcome)
 
     def _take(self, wide: bool) -> tuple[Lane, Batch] | None:
@@ -100,13 +101,17 @@ class Scheduler:
                 batch = lane.take(SHARED_ROW if wide else SHARED_ROW * SHARED_ROWS)
                 self._owed_to_bulk += batch.tokens * _BULK_SHARE if self.bulk.tokens else 0
             else:
-                # Batches shrink as the work runs out, so that the cores finish together.
-                batch = lane.take(min(BATCH_TOKENS, max(_SMALLEST_BATCH, lane.tokens // self.threads)))
+                batch = lane.take(self._bulk_budget())
                 self._owed_to_bulk = max(self._owed_to_bulk - batch.tokens, -BATCH_TOKENS)
             if not wide:
-                self._running.append(lane)
+                self._running[batch] = lane
             self._wake()
             return lane, batch
+
+    def _bulk_budget(self) -> int:
+        """At most one core's share of what is left, so that they finish together."""
+        left = self.bulk.tokens + sum(batch.tokens for batch in self._running) // 2
+        return min(BATCH_TOKENS, max(_SMALLEST_BATCH, left // self.threads))
 
     def _lane_for(self, wide: bool) -> Lane | None:
         return self._wide_lane() if wide else self._narrow_lane()
@@ -114,7 +119,8 @@ class Scheduler:
     def _wide_lane(self) -> Lane | None:
         """Queries, unless they already keep half the cores busy. Or one row of bulk work, if all are idle."""
         if self.queries.tokens:
-            return self.queries if 2 * self._running.count(self.queries) < self.threads else None
+            busy = countOf(self._running.values(), self.queries)
+            return self.queries if 2 * busy < self.threads else None
         return self.bulk if self.bulk.is_one_row() and not self._running else None
 
     def _narrow_lane(self) -> Lane | None:
