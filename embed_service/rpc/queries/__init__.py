@@ -10,7 +10,7 @@ from embed_service.models.embedder import Embedder
 from embed_service.retrieval.index.columns import Table
 from embed_service.rpc.checks import check_count, check_text
 from embed_service.rpc.documents import collection_name
-from embed_service.rpc.queries import arrays, items, replies, requests
+from embed_service.rpc.queries import items, replies, requests
 from embed_service.search.searcher import Searcher
 from embed_service.storage.catalog import Head
 from embed_service.storage.store import Store
@@ -38,7 +38,7 @@ class Queries:
             check_text(f"texts[{index}]", text, limits.TEXT_CHARS)
         response = pb.EmbedResponse(model=self._embedder.spec.name)
         for vector, truncated in await self._embedder.embed_each(texts, _ROLES[request.role]):
-            arrays.add_embedding(response, vector, truncated)
+            response.embeddings.add(values=vector.tolist(), truncated=truncated)
         return response
 
     async def Search(self, request: pb.SearchRequest) -> pb.SearchResponse:

@@ -2,42 +2,54 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from chaja.structs import to_struct
 from chaja.v1 import retrieval_pb2 as pb
 from embed_service.retrieval.index.items import Items
 from embed_service.retrieval.index.snapshot import Snapshot
-from embed_service.rpc.queries.arrays import add_results
 from embed_service.search.request import Results
 
 
 def to_search(results: Results, snapshot: Snapshot) -> pb.SearchResponse:
     response = pb.SearchResponse(keywords_only=results.keywords_only)
-    add_results(response, results.page)
-    for hit, row, text in zip(response.hits, results.page.rows.tolist(), results.excerpts, strict=True):
+    hits = []
+    for row, text in zip(results.page.rows.tolist(), results.excerpts, strict=True):
         record = snapshot.record(row)
-        hit.id, hit.title, hit.text, hit.source = record.id, record.title, text, record.source
+        hits.append(
+            hit := response.hits.add(id=record.id, title=record.title, text=text, source=record.source)
+        )
         if text != record.text:
             hit.truncated = True
         if record.metadata:
             hit.metadata.update(record.metadata)
-    _highlight(response.hits, results)
+    _fill(hits, results)
     _summarise(response, results)
     return response
 
 
 def to_rank(results: Results, items: Items) -> pb.RankResponse:
     response = pb.RankResponse()
-    add_results(response, results.page)
-    ids = items.ids
-    for item, row in zip(response.items, results.page.rows.tolist(), strict=True):
-        item.id = ids[row]
-    _highlight(response.items, results)
+    _fill([response.items.add(id=items.ids[row]) for row in results.page.rows.tolist()], results)
     _summarise(response, results)
     return response
 
 
-def _highlight(messages: Sequence[pb.Hit | pb.RankedItem], results: Results) -> None:
-    for (title, text), message in zip(results.highlights, messages, strict=False):
+def _fill(messages: Sequence[pb.Hit | pb.RankedItem], results: Results) -> None:
+    page = results.page
+    for message, score in zip(messages, page.scores.tolist(), strict=True):
+        message.score = score
+    signals = [message.signals for message in messages]
+    for name, values in page.signals.items():
+        for each, value in zip(signals, values.tolist(), strict=True):
+            # Only NaN differs from itself.
+            if value == value:
+                setattr(each, name, value)
+    for name, values in page.adjustments.items():
+        changed = np.flatnonzero(values)
+        for at, value in zip(changed.tolist(), values[changed].tolist(), strict=True):
+            signals[at].adjustments[name] = value
+    for message, (title, text) in zip(messages, results.highlights, strict=False):
         message.highlights.SetInParent()
         for field, spans in (message.highlights.title, title), (message.highlights.text, text):
             for start, end in spans:
