@@ -22,6 +22,7 @@ from benchmarks.durability_writers import ConversationWriter, DocumentWriter
 from service_kit.sql.sqlite_files import connect_read_only, path_of
 from tests.fixtures.make import FOLDER
 from tests.orchestrators import Orchestrator
+from tests.scripted_claude import eventually
 from tests.services import E5, EmbedService, free_port
 
 _NUMBERS = "WITH RECURSIVE numbers(n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 6000)"
@@ -139,6 +140,10 @@ def interrupt_writes(folder, kills, seed):
                 for name, (service, writers) in groups.items()
                 for writer in writers
             ]
+            if not killed:
+                # Or a short run on a busy machine could end with nothing acknowledged to check.
+                eventually(lambda: any(writer.acknowledged for writer in documents))
+                eventually(lambda: any(writer.acknowledged for writer in conversations))
             # The orchestrator first: without the other service it would mostly wait, not write.
             for service in (orchestrator, embedder):
                 time.sleep(moments.uniform(0.1, 0.8))

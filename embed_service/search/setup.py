@@ -10,7 +10,7 @@ from embed_service.models.files import digest, recall, remember
 from embed_service.retrieval.query.synonyms import Synonyms
 from embed_service.retrieval.ranking import calibration
 from embed_service.retrieval.ranking.calibration import LANGUAGES, Calibration, Language
-from service_kit import hangul, text
+from service_kit import hangul, quantities, text
 from service_kit.errors import StartupError
 
 log = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ def source_of(folder: Path) -> str:
 _CODE = (
     source_of(_RETRIEVAL)
     + source_of(Path(__file__).parent)
+    + source_of(Path(quantities.__file__).parent)
     + calibration.PROBE
     + getsource(text)
     + getsource(hangul)

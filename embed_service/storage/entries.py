@@ -35,7 +35,7 @@ _ANALYSING_CODE = {
         "retrieval/index/keywords.py",
         "retrieval/index/postings.py",
     ],
-    "service_kit": ["text.py", "hangul.py", "numerals.py", "quantities.py", "units.py"],
+    "service_kit": ["text.py", "hangul.py", "quantities/*.py"],
 }
 
 _FOUND, _ANALYSED = (metrics.CACHE.labels("analyses", result) for result in ("hit", "miss"))

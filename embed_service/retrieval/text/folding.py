@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from embed_service.retrieval.text.hanja import in_hangul
 from embed_service.retrieval.text.tagger import NOUN_TAGS, tagged
-from service_kit.numerals import NATIVE
 from service_kit.quantities import read_quantities
+from service_kit.quantities.numerals import NATIVE
 from service_kit.text import normalize, without_invisible
 
 CACHED_STRETCHES = 4_096

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from service_kit.numerals import DIGITS, ENGLISH, NATIVE, SCALED, SINO_DIGIT, any_of, value_of
-from service_kit.units import DAY, DOSE_UNITS, HOUR, MONTH, NAMED, UNITS, YEAR, Kind
+from service_kit.quantities.numerals import DIGITS, ENGLISH, NATIVE, SCALED, SINO_DIGIT, any_of, value_of
+from service_kit.quantities.units import DAY, DOSE_UNITS, HOUR, MONTH, NAMED, UNITS, YEAR, Kind
 
 __all__ = ["Kind", "Quantity", "read_quantities"]
 
