@@ -50,7 +50,7 @@ class Settings(ServiceSettings):
     """The tenant on that server."""
     chroma_database: str = "default_database"
     """The database on that server. It must exist."""
-    scan_limit: int = Field(300_000, ge=0)
+    scan_limit: int = Field(800_000, ge=0)
     """The most vectors that a collection scans in memory. Above it Chroma's index answers."""
     erase_hours: float = Field(24, gt=0, allow_inf_nan=False)
     """How long a deleted document's vectors may stay in Chroma's index before it is built again."""
