@@ -47,7 +47,7 @@ def test_the_shared_code_that_analysis_imports_expires_it_too():
     paths = entries.analysing_files()
     code = "".join(path.read_text("utf-8") for path in paths)
     imported = set(re.findall(r"^from service_kit\.(\w+)", code, re.MULTILINE))
-    assert imported == {path.stem for path in paths if path.parent.name == "service_kit"}
+    assert imported == {name for path in paths for name in re.findall(r"/service_kit/(\w+)", str(path))}
 
 
 @pytest.mark.parametrize(("table", "column", "work"), [("vectors", "halves", 3), ("analyses", "analysis", 0)])
