@@ -15,6 +15,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 import chaja
+from benchmarks.helpers import milliseconds
 from benchmarks.texts import Supply, Texts
 from tests.orchestrators import running_orchestrator
 from tests.services import STAND_IN, running_embed_service
@@ -96,12 +97,6 @@ class Shop:
         words = title.split()
         phrasings = [" ".join(words[at::3]) for at in range(3)] if is_phrased and number % 4 == 0 else []
         return chaja.Document(str(number), "", title, metadata, phrasings=tuple(filter(None, phrasings)))
-
-
-def milliseconds(call, *arguments, **options):
-    started = time.perf_counter()
-    call(*arguments, **options)
-    return (time.perf_counter() - started) * 1000
 
 
 def post(http, path, body):

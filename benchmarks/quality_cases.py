@@ -4,13 +4,13 @@ python benchmarks/quality_cases.py [--target HOST:PORT] [--methods NAME...] [--m
 """
 
 import argparse
-import json
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from statistics import fmean
 
 import chaja
+from benchmarks.helpers import read_lines
 from chaja_cli.bundled import POLICY, index_example
 from chaja_cli.commands.evaluate import ndcg
 from chaja_examples import EXAMPLES
@@ -30,10 +30,6 @@ ITEM_SETS = {
 }
 POLICY_SETS = ("policy_questions.jsonl", "second_policy_questions.jsonl")
 MISS = 0.75
-
-
-def read_lines(path):
-    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
 def section_in_top_two(client, case, options):

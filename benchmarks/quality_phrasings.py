@@ -10,13 +10,13 @@ Each FILE is JSON Lines with a `text` on each line.
 """
 
 import argparse
-import json
 import random
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 import chaja
+from benchmarks.helpers import read_lines
 from chaja_cli.commands.evaluate import ndcg
 from chaja_examples import EXAMPLES
 from chaja_ingest import ingest
@@ -26,10 +26,6 @@ SMALL_TALK_SAMPLE = 500
 OFF_TOPIC_SAMPLE = 400
 # The first of the shuffled small talk were used to choose the threshold.
 TUNING_SAMPLE = 1000
-
-
-def read_lines(path):
-    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
 def read_pairs(path):

@@ -10,7 +10,6 @@ phrasings with " | " between them.
 """
 
 import argparse
-import json
 import random
 import re
 import tempfile
@@ -18,6 +17,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import chaja
+from benchmarks.helpers import read_lines
 from chaja_cli.indexing.plan import IndexOptions
 from chaja_cli.indexing.sync import sync
 from orchestrator.text import squash
@@ -27,10 +27,6 @@ from tests.services import STAND_IN, running_embed_service
 CASES = Path(__file__).parent / "cases"
 SMALL_TALK_SAMPLE = 1000
 BEIR_SAMPLE = 100
-
-
-def read_lines(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def sample(rows, size, tuning):

@@ -22,6 +22,7 @@ from statistics import fmean, median
 import numpy as np
 
 import chaja
+from benchmarks.helpers import milliseconds
 from tests.services import STAND_IN, running_embed_service
 
 CALLS = 100
@@ -96,16 +97,9 @@ def search_all(client, collection, queries):
 
 
 def time_writes(client, collection, queries):
-    def timed(write):
-        start = time.perf_counter()
-        write()
-        return (time.perf_counter() - start) * 1000
-
     texts = queries[: CALLS // 4]
-    upserts = [timed(partial(client.upsert, collection, [chaja.Document("extra", text)])) for text in texts]
-    updates = [
-        timed(partial(client.update_metadata, collection, {"extra": {"note": text}})) for text in texts
-    ]
+    upserts = [milliseconds(client.upsert, collection, [chaja.Document("extra", text)]) for text in texts]
+    updates = [milliseconds(client.update_metadata, collection, {"extra": {"note": text}}) for text in texts]
     client.delete(collection, ["extra"])
     print(f"  one document, median ms: Upsert {median(upserts):.1f}, UpdateMetadata {median(updates):.1f}")
 

@@ -11,15 +11,14 @@ import json
 import random
 import subprocess
 import tempfile
-import time
 from contextlib import contextmanager
-from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import fmean, median
 
 import chaja
-from benchmarks.quality_phrasings import read_lines, read_pairs
+from benchmarks.helpers import milliseconds, read_lines
+from benchmarks.quality_phrasings import read_pairs
 from chaja_cli.commands.evaluate import ndcg
 from tests.scripted_claude import eventually
 from tests.services import STAND_IN, free_port, is_listening, running_embed_service
@@ -100,23 +99,17 @@ def report_times(client, peer, titles, count):
         chaja.Document(str(n), "", title, {"price": chance.randrange(500) * 1_000, "district": f"d{n % 25}"})
         for n, title in enumerate(titles[:count])
     ]
-    taken = (milliseconds(partial(each.upsert, "timed", listings)) for each in (client, peer))
+    taken = (milliseconds(each.upsert, "timed", listings) for each in (client, peer))
     print_row(f"Indexing {count:,} titles, s", *(f"{each / 1000:.1f}" for each in taken))
 
     queries = iter(dict.fromkeys(" ".join(title.split()[:2]) for title in titles[count:]))
     for name, (ours, theirs) in SCREENS.items():
         own = [next(queries) for _ in range(CALLS)]
         times = (
-            [milliseconds(partial(client.search, "timed", query, listings=True, **ours)) for query in own],
-            [milliseconds(partial(peer.search, "timed", query, **theirs)) for query in own],
+            [milliseconds(client.search, "timed", query, listings=True, **ours) for query in own],
+            [milliseconds(peer.search, "timed", query, **theirs) for query in own],
         )
         print_row(f"{name}, median ms", *(f"{median(each):.1f}" for each in times))
-
-
-def milliseconds(call):
-    started = time.perf_counter()
-    call()
-    return (time.perf_counter() - started) * 1000
 
 
 def print_row(*cells):
