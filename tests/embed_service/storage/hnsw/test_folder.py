@@ -147,7 +147,7 @@ async def test_deleted_vectors_leave_chromas_files_in_time_and_dropped_ones_at_o
         for path in data.glob("catalog/chroma/*/*/data_level0.bin"):
             values = np.fromfile(path, np.float32)
             with np.errstate(all="ignore"):
-                starts = np.flatnonzero(np.abs(values - vector[0]) < 1e-4)
+                starts = np.flatnonzero(np.abs(values[:-15] - vector[0]) < 1e-4)
                 if any(np.allclose(values[at : at + 16], vector[:16], atol=1e-4) for at in starts):
                     return True
         return bool(files_holding(data / "catalog" / "chroma", vector.tobytes()[:64]))
